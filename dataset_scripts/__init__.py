@@ -1,0 +1,1 @@
+"""One reader per corpus or file format, each yielding records."""

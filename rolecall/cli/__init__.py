@@ -1,0 +1,1 @@
+"""The `rolecall` command. Its modules import torch only inside the commands that need it."""

@@ -1,0 +1,39 @@
+"""The record: one document and its events, the same for gold and predictions, in files and in Python.
+
+Offsets are Python string indices into the unchanged text, end exclusive.
+"""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class Span(TypedDict):
+    start: int
+    end: int
+    text: str
+
+
+class Argument(Span):
+    role: str
+    score: NotRequired[float]
+
+
+class Event(TypedDict):
+    type: str
+    trigger: Span | None
+    arguments: list[Argument]
+    score: NotRequired[float]
+    attributes: NotRequired[list[str]]
+    sentence: NotRequired[list[int]]  # [start, end], which places an event that has no trigger
+
+
+class Record(TypedDict):
+    id: NotRequired[str]
+    text: str
+    events: list[Event]
+    meta: NotRequired[dict[str, Any]]
+    sentences: NotRequired[list[list[int]]]
+    words: NotRequired[list[list[int]]]
+
+
+def span_at(text: str, start: int, end: int) -> Span:
+    return {"start": start, "end": end, "text": text[start:end]}
