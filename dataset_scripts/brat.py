@@ -1,0 +1,64 @@
+"""brat standoff: a .txt file for each document, with its labels in .ann, or in .a1 and .a2."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+from dataset_scripts.files import PlacedRecords, list_names, read_document
+from dataset_scripts.standoff import Standoff
+from rolecall_core.checks import check_record
+from rolecall_core.errors import RolecallError
+
+ANNOTATION_SUFFIXES = (".ann", ".a1", ".a2")
+SUFFIXES = (".txt", *ANNOTATION_SUFFIXES)
+
+logger = logging.getLogger("rolecall")
+
+
+def read_brat(files: Iterable[Path]) -> PlacedRecords:
+    """Yield a record for each document that `files` belong to. Any one of a document's files stands for all."""
+    documents: dict[Path, dict[str, Path]] = {}
+    for file in files:
+        documents.setdefault(file.with_suffix(""), {})[file.suffix.lower()] = file
+    events = discontinuous = 0
+    with_discontinuous = []
+    for stem, known in documents.items():
+        text_file, annotation_files = _find_files(stem, known)
+        standoff = Standoff(annotation_files)
+        text = standoff.annotated_text(read_document(text_file))
+        place = str(annotation_files[-1])
+        record = check_record({"id": stem.name, "text": text, "events": standoff.events(text)}, place)
+        events += len(record["events"])
+        if standoff.discontinuous:
+            discontinuous += len(standoff.discontinuous)
+            with_discontinuous.append(annotation_files[-1])
+        yield place, record
+    if discontinuous:
+        logger.warning(
+            "Discontinuous spans read as the span that covers their parts: %d, in %s.",
+            discontinuous,
+            list_names(with_discontinuous),
+        )
+    if documents and not events:
+        logger.warning(
+            "The brat files in %s hold no events (lines such as E1). Entities and relations alone are not read.",
+            next(iter(documents)).parent,
+        )
+
+
+def _find_files(stem: Path, known: dict[str, Path]) -> tuple[Path, list[Path]]:
+    """Return a document's text file and its annotation files."""
+    beside = {suffix: Path(f"{stem}{suffix}") for suffix in SUFFIXES}
+    found = {suffix: file for suffix, file in beside.items() if file.is_file()} | known
+    text_file = found.pop(".txt", None)
+    if text_file is None:
+        raise RolecallError(f"{next(iter(known.values()))}: its text is missing. Put {stem.name}.txt beside it.")
+    if ".ann" in found and ".a2" in found:
+        raise RolecallError(f"{text_file}: both {stem.name}.ann and {stem.name}.a2 label this text. Keep one.")
+    if ".ann" not in found and ".a2" not in found:
+        missing = f"{stem.name}.a2" if found else f"{stem.name}.ann"
+        raise RolecallError(
+            f"{text_file}: there is no {missing} beside it, so its events are unknown.\n"
+            f"If the text has no events, add an empty {missing}. If it has not been labelled, leave it out."
+        )
+    return text_file, [found[suffix] for suffix in (".a1", ".a2", ".ann") if suffix in found]

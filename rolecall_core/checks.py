@@ -1,0 +1,169 @@
+"""Turn what people and Arrow write into complete records, or say what is wrong with it. Null means absent."""
+
+import json
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, Literal
+
+from .errors import RolecallError
+from .offsets import SpanFinder, check_range, check_ranges
+from .record import Argument, Event, Record
+from .values import check_integer, check_label, check_list, check_object, check_score, check_string, show
+
+MAX_CHARACTERS = 5_000_000
+MAX_EVENTS = 50_000
+
+_RECORD_KEYS = frozenset({"id", "text", "events", "meta", "sentences", "words"})
+_EVENT_KEYS = frozenset({"type", "trigger", "arguments", "score", "attributes", "sentence"})
+_SPAN_KEYS = frozenset({"start", "end", "text"})
+_ARGUMENT_KEYS = _SPAN_KEYS | {"role", "score"}
+
+_LABEL_WORDS = ("event", "evt", "trigger", "argument", "annotation", "label", "relation", "mention", "span")
+
+_Depth = Literal["text", "triggers", "arguments"]
+
+
+def check_record(raw: object, place: str) -> Record:
+    """Return a fresh, complete record, or raise a `RolecallError` that starts with `place`."""
+    return _check(raw, place, "arguments")
+
+
+def check_input(raw: object, place: str, *, keep_events: bool) -> Record:
+    """Return a fresh record to predict on, from a string or a record.
+
+    Its events are ignored, or with `keep_events` their arguments alone. What is ignored is not checked.
+    """
+    return _check({"text": raw} if isinstance(raw, str) else raw, place, "triggers" if keep_events else "text")
+
+
+def _check(raw: object, place: str, depth: _Depth) -> Record:
+    identifier, number = None, 0
+    try:
+        fields = check_object(raw, _RECORD_KEYS, "a record", '{"text": "Acme hired Bo."}')
+        identifier = _check_id(fields.get("id"))
+        text = _check_text(fields)
+        record: Record = {"text": text, "events": []}
+        if identifier is not None:
+            record = {"id": identifier, **record}
+        unknown = {key: value for key, value in fields.items() if key not in _RECORD_KEYS}
+        if unknown or fields.get("meta") is not None:
+            record["meta"] = _check_meta(fields.get("meta"), unknown)
+        for key in ("sentences", "words"):
+            # An empty list says nothing about a text that has words, and would leave all of it unread.
+            if fields.get(key) is not None and ((ranges := check_ranges(fields[key], text, key)) or not text.strip()):
+                record[key] = ranges
+        if depth != "text":
+            finder = SpanFinder(text)
+            for event in _raw_events(fields.get("events"), unknown):
+                number += 1
+                record["events"].append(_check_event(event, finder, depth))
+    except RolecallError as error:
+        place += "" if identifier is None else f" (id {show(identifier)})"
+        place += f", event {number}" if number else ""
+        raise RolecallError(f"{place}: {error}") from None
+    return record
+
+
+def _check_id(value: object) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, str):
+        return check_string(value, '"id"')
+    return str(check_integer(value, 'an "id" that is not a string'))
+
+
+def _check_text(fields: Mapping[str, Any]) -> str:
+    text = fields.get("text")
+    if text is None:
+        keys = [show(key) for key, value in fields.items() if value is not None]
+        found = f", only {', '.join(keys[:10])}" if keys else ""
+        raise RolecallError(f'the record has no "text"{found}. Put the document under "text", as one string.')
+    if isinstance(text, str) and len(text) > MAX_CHARACTERS:
+        raise RolecallError(f"the text is over the limit of {MAX_CHARACTERS:,} characters. Split the document.")
+    return check_string(text, '"text"')
+
+
+def _check_meta(meta: object, unknown: dict[str, Any]) -> dict[str, Any]:
+    """Return a copy of `meta` and the record's unknown keys, in plain JSON values: dates as strings, NaN as null."""
+    try:
+        parsed = json.loads(meta) if isinstance(meta, str) else meta
+    except (ValueError, RecursionError):
+        parsed = meta
+    if not isinstance(parsed, Mapping | None):
+        raise RolecallError(f'"meta" must be an object such as {{"source": "news"}}, but it is {show(meta)}.')
+    merged = dict(parsed or {})
+    for key, value in unknown.items():
+        if merged.setdefault(key, value) is not value and merged[key] != value:
+            raise RolecallError(f'{show(key)} has one value in the record and another in its "meta". Rename one.')
+    try:
+        written = json.dumps(merged, ensure_ascii=False, default=str)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RolecallError(f'"meta" cannot be written as JSON ({error}). Keep plain values in it.') from None
+    return json.loads(check_string(written, '"meta"'), parse_constant=lambda _: None)
+
+
+def _raw_events(value: object, unknown: dict[str, Any]) -> list[object]:
+    if value is None:
+        for key, held in unknown.items():
+            if _may_hold_labels(key, held):
+                raise RolecallError(
+                    f'the record has no "events", but it has {show(key)}, which would not be read as labels.\n'
+                    'Put the labels under "events". If the text has no events, add "events": [].'
+                )
+    events = check_list(value, '"events"')
+    if len(events) > MAX_EVENTS:
+        raise RolecallError(f"{len(events):,} events are over the limit of {MAX_EVENTS:,}. Split the document.")
+    return list(events)
+
+
+def _may_hold_labels(key: str, value: object) -> bool:
+    """Judge by the key's name, or by the shape of its value. `event_date` and `authors` are harmless."""
+    name = key.strip().lower()
+    if name in ("trigger", "event_type") or get_close_matches(name, ["events"], cutoff=0.75):
+        return True
+    if not isinstance(value, list | tuple | Mapping) or not value:
+        return False
+    first = value if isinstance(value, Mapping) else value[0]
+    inner = [str(inner_key).lower() for inner_key in first] if isinstance(first, Mapping) else []
+    return any(word in name for word in _LABEL_WORDS) or not {"events", "trigger", "arguments"}.isdisjoint(inner)
+
+
+def _check_event(raw: object, finder: SpanFinder, depth: _Depth) -> Event:
+    fields = check_object(raw, _EVENT_KEYS, "an event", '{"type": "Hire", "trigger": "hired"}')
+    event: Event = {"type": check_label(fields.get("type"), 'the "type"'), "trigger": None, "arguments": []}
+    if (trigger := fields.get("trigger")) is not None:
+        trigger = {"text": trigger} if isinstance(trigger, str) else trigger
+        event["trigger"] = finder.span(check_object(trigger, _SPAN_KEYS, "a trigger", '{"text": "hired"}'), "trigger")
+    elif depth == "triggers" or fields.get("sentence") is None:
+        raise RolecallError('the event has no "trigger". Give the words that express it, such as "trigger": "hired".')
+    if depth == "arguments":
+        if fields.get("arguments") is None:
+            _refuse_stray_arguments(fields)
+        for argument in check_list(fields.get("arguments"), '"arguments"'):
+            event["arguments"].append(_check_argument(argument, finder))
+    if (score := fields.get("score")) is not None:
+        event["score"] = check_score(score)
+    if (attributes := fields.get("attributes")) is not None:
+        event["attributes"] = [check_label(mark, "an attribute") for mark in check_list(attributes, '"attributes"')]
+    if (sentence := fields.get("sentence")) is not None:
+        event["sentence"] = check_range(sentence, finder.text, '"sentence"')
+    return event
+
+
+def _refuse_stray_arguments(fields: Mapping[str, Any]) -> None:
+    """In an event without `arguments`, any unknown key may be a misspelling of it, or a role."""
+    for key in fields:
+        if key not in _EVENT_KEYS and key.lower() not in ("id", "event_id"):
+            raise RolecallError(
+                f'the event has no "arguments", but it has {show(key)}, which would not be read.\n'
+                'Write "arguments": [{"role": "Person", "text": "Bo"}]. If it has none, add "arguments": [].'
+            )
+
+
+def _check_argument(raw: object, finder: SpanFinder) -> Argument:
+    fields = check_object(raw, _ARGUMENT_KEYS, "an argument", '{"role": "Person", "text": "Bo"}')
+    role = check_label(fields.get("role"), 'the "role" of an argument')
+    argument: Argument = {"role": role, **finder.span(fields, "argument")}
+    if (score := fields.get("score")) is not None:
+        argument["score"] = check_score(score)
+    return argument
