@@ -1,0 +1,118 @@
+"""What the scorer compares with what: each gold document with its prediction, and events that share a trigger."""
+
+import logging
+from collections.abc import Sequence
+
+from .errors import RolecallError
+from .record import Record
+
+logger = logging.getLogger("rolecall")
+
+# Importing scipy takes longer than scoring a corpus, so it is left for groups too large to search.
+_LARGEST_SEARCH = 8
+
+
+def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> list[tuple[Record, Record]]:
+    """Return each gold document with its prediction, which has no events if there was none."""
+    found = _by_id(gold, predictions) if _match_by_id(gold, predictions) else _by_position(gold, predictions)
+    if missing := [index for index in range(len(gold)) if index not in found]:
+        logger.warning(
+            "No prediction for %d of %d gold documents, so their events count as missed. The first is %s.",
+            len(missing),
+            len(gold),
+            _name("document", gold, missing[0]),
+        )
+    return [
+        (record, predictions[found[index]] if index in found else {"text": record["text"], "events": []})
+        for index, record in enumerate(gold)
+    ]
+
+
+def best_total(gains: Sequence[Sequence[int]]) -> int:
+    """Return the largest sum of entries, none negative, that takes at most one from each row and each column."""
+    if gains and len(gains[0]) > len(gains):
+        gains = list(zip(*gains, strict=True))
+    if gains and len(gains[0]) > _LARGEST_SEARCH:
+        from scipy.optimize import linear_sum_assignment
+
+        rows, columns = linear_sum_assignment(gains, maximize=True)
+        return sum(gains[row][column] for row, column in zip(rows, columns, strict=True))
+
+    best = {0: 0}  # the columns taken, as bits -> the largest sum that takes them
+    for row_gains in gains:
+        choices = [(1 << column, gain) for column, gain in enumerate(row_gains) if gain]
+        for taken, total in list(best.items()):
+            for bit, gain in choices:
+                if not taken & bit:
+                    best[taken | bit] = max(best.get(taken | bit, 0), total + gain)
+    return max(best.values())
+
+
+def _match_by_id(gold: Sequence[Record], predictions: Sequence[Record]) -> bool:
+    sides = {"gold document": gold, "prediction": predictions}
+    if not all(any("id" in record for record in records) for records in sides.values()):
+        return False
+    for side, records in sides.items():
+        for index, record in enumerate(records):
+            if "id" in record:
+                continue
+            if [each.get("id") for each in gold] == [each.get("id") for each in predictions]:
+                return False
+            raise RolecallError(
+                f"{_name(side, records, index)} has no id, but others do, so documents can't be matched. "
+                "Give every document an id, or none to match them by position."
+            )
+    return True
+
+
+def _by_id(gold: Sequence[Record], predictions: Sequence[Record]) -> dict[int, int]:
+    gold_positions = _positions("gold document", gold)
+    found = {}
+    for identifier, index in _positions("prediction", predictions).items():
+        if identifier not in gold_positions:
+            raise RolecallError(
+                f"{_name('prediction', predictions, index)}: no gold document has this id. "
+                f'Gold ids look like "{gold[0]["id"]}". Check that both come from the same split.'
+            )
+        _check_texts(gold, gold_positions[identifier], predictions, index, "Predict on the gold's text, unchanged.")
+        found[gold_positions[identifier]] = index
+    return found
+
+
+def _by_position(gold: Sequence[Record], predictions: Sequence[Record]) -> dict[int, int]:
+    advice = "Without ids on both sides, documents match by position: keep the gold's texts and order, or add ids."
+    if len(predictions) > len(gold):
+        raise RolecallError(f"More predictions ({len(predictions)}) than gold documents ({len(gold)}). {advice}")
+    for index in range(len(predictions)):
+        _check_texts(gold, index, predictions, index, advice)
+    return {index: index for index in range(len(predictions))}
+
+
+def _positions(side: str, records: Sequence[Record]) -> dict[str, int]:
+    positions: dict[str, int] = {}
+    for index, record in enumerate(records):
+        first = positions.setdefault(record["id"], index)
+        if first != index:
+            raise RolecallError(
+                f"{_name(side, records, index)} has the same id as {side} {first + 1}. Give each document its own id."
+            )
+    return positions
+
+
+def _check_texts(
+    gold: Sequence[Record], gold_index: int, predictions: Sequence[Record], index: int, advice: str
+) -> None:
+    expected, given = gold[gold_index]["text"], predictions[index]["text"]
+    if expected != given:
+        at = next(
+            offset for offset in range(len(given) + 1) if expected[offset : offset + 1] != given[offset : offset + 1]
+        )
+        raise RolecallError(
+            f"{_name('prediction', predictions, index)}: its text differs from the gold's from character {at}, "
+            f"where it has {given[at : at + 30]!r} and the gold has {expected[at : at + 30]!r}. {advice}"
+        )
+
+
+def _name(side: str, records: Sequence[Record], index: int) -> str:
+    record = records[index]
+    return f'{side} {index + 1} (id "{record["id"]}")' if "id" in record else f"{side} {index + 1}"
