@@ -9,7 +9,7 @@ from .record import Record
 logger = logging.getLogger("rolecall")
 
 # Importing scipy takes longer than scoring a corpus, so it is left for groups too large to search.
-_LARGEST_SEARCH = 8
+_LARGEST_SEARCH = 10
 
 
 def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> list[tuple[Record, Record]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .checks import check_record
 from .errors import RolecallError
 from .pairing import best_total, pair_documents
-from .record import Event, Record, Span
+from .record import Record, Span
 from .sentences import sentences_of
 
 _TRIGGERLESS_KEYS = ("evt_c", "arg_i_unattached", "arg_c_unattached")
@@ -94,7 +94,8 @@ def _mentions(record: Record, sentence_ends: list[int], by_text: bool) -> list[_
 
     mentions = []
     for event in record["events"]:
-        sentence = min(bisect_right(sentence_ends, _position(event)), len(sentence_ends) - 1)
+        position = event["trigger"]["start"] if event["trigger"] else event["sentence"][0]
+        sentence = bisect_right(sentence_ends, position)
         spans = {(each["start"], each["end"]): identify(each, sentence) for each in event["arguments"]}
         roles = {(each["start"], each["end"], each["role"]) for each in event["arguments"]}
         arguments: dict[str, list[Hashable]] = {
@@ -104,15 +105,6 @@ def _mentions(record: Record, sentence_ends: list[int], by_text: bool) -> list[_
         trigger = identify(event["trigger"], sentence) if event["trigger"] else None
         mentions.append(_Mention(event["type"], sentence, trigger, arguments))
     return mentions
-
-
-def _position(event: Event) -> int:
-    """Return the offset that decides which sentence an event belongs to."""
-    if event["trigger"]:
-        return event["trigger"]["start"]
-    if "sentence" in event:
-        return event["sentence"][0]
-    return min((argument["start"] for argument in event["arguments"]), default=0)
 
 
 def _applicable_keys(documents: list[tuple[list[_Mention], list[_Mention]]]) -> Iterable[str]:
