@@ -1,0 +1,32 @@
+"""`rolecall score`: compare a file of predictions with gold."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rolecall.cli.score_table import JsonOption, Match, MatchOption, print_scores
+from rolecall.data import read_corpus
+from rolecall_core import scoring
+from rolecall_core.errors import RolecallError
+from rolecall_core.record import Record
+
+
+def score(
+    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The gold records of one split.")],
+    predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="Predictions for the same texts.")],
+    match: MatchOption = Match.offsets,
+    as_json: JsonOption = False,
+) -> None:
+    """Score predicted events against gold."""
+    print_scores(scoring.score(_read_split(gold), _read_split(predictions), match=match.value), as_json=as_json)
+
+
+def _read_split(path: Path) -> list[Record]:
+    splits = read_corpus(str(path)).splits
+    if len(splits) > 1:
+        raise RolecallError(
+            f"{path} holds several splits ({', '.join(splits)}), but only one can be scored. "
+            "Name one file, or write one with `rolecall convert --split`."
+        )
+    return next(iter(splits.values()), [])
