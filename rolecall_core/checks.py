@@ -1,7 +1,7 @@
 """Turn what people and Arrow write into complete records, or say what is wrong with it. Null means absent."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, Literal
 
@@ -102,30 +102,32 @@ def _check_meta(meta: object, unknown: dict[str, Any]) -> dict[str, Any]:
     return json.loads(check_string(written, '"meta"'), parse_constant=lambda _: None)
 
 
-def _raw_events(value: object, unknown: dict[str, Any]) -> list[object]:
-    if value is None:
-        for key, held in unknown.items():
-            if _may_hold_labels(key, held):
-                raise RolecallError(
-                    f'the record has no "events", but it has {show(key)}, which would not be read as labels.\n'
-                    'Put the labels under "events". If the text has no events, add "events": [].'
-                )
+def _raw_events(value: object, unknown: dict[str, Any]) -> Sequence[object]:
     events = check_list(value, '"events"')
     if len(events) > MAX_EVENTS:
         raise RolecallError(f"{len(events):,} events are over the limit of {MAX_EVENTS:,}. Split the document.")
-    return list(events)
+    if not events:
+        for key, held in unknown.items():
+            if _has_keys(held, {"events", "trigger", "arguments"}) or (value is None and _names_labels(key, held)):
+                raise RolecallError(
+                    f'the record has no "events", but it has {show(key)}, which would not be read as labels.\n'
+                    f'Put the labels under "events", or move {show(key)} into "meta" if it is something else.'
+                )
+    return events
 
 
-def _may_hold_labels(key: str, value: object) -> bool:
-    """Judge by the key's name, or by the shape of its value. `event_date` and `authors` are harmless."""
+def _names_labels(key: str, value: object) -> bool:
+    """`evnets`, and a list under `event_mentions` or `labels`, may be labels. `event_date` and `authors` are not."""
     name = key.strip().lower()
     if name in ("trigger", "event_type") or get_close_matches(name, ["events"], cutoff=0.75):
         return True
-    if not isinstance(value, list | tuple | Mapping) or not value:
-        return False
-    first = value if isinstance(value, Mapping) else value[0]
-    inner = [str(inner_key).lower() for inner_key in first] if isinstance(first, Mapping) else []
-    return any(word in name for word in _LABEL_WORDS) or not {"events", "trigger", "arguments"}.isdisjoint(inner)
+    return isinstance(value, list | tuple | Mapping) and len(value) > 0 and any(word in name for word in _LABEL_WORDS)
+
+
+def _has_keys(value: object, keys: set[str]) -> bool:
+    """Whether an object, or the first item of a list, has any of the keys."""
+    first = value[0] if isinstance(value, list | tuple) and value else value
+    return isinstance(first, Mapping) and any(str(key).lower() in keys for key in first)
 
 
 def _check_event(raw: object, finder: SpanFinder, depth: _Depth) -> Event:
@@ -137,10 +139,10 @@ def _check_event(raw: object, finder: SpanFinder, depth: _Depth) -> Event:
     elif depth == "triggers" or fields.get("sentence") is None:
         raise RolecallError('the event has no "trigger". Give the words that express it, such as "trigger": "hired".')
     if depth == "arguments":
-        if fields.get("arguments") is None:
-            _refuse_stray_arguments(fields)
         for argument in check_list(fields.get("arguments"), '"arguments"'):
             event["arguments"].append(_check_argument(argument, finder))
+        if not event["arguments"]:
+            _refuse_stray_arguments(fields)
     if (score := fields.get("score")) is not None:
         event["score"] = check_score(score)
     if (attributes := fields.get("attributes")) is not None:
@@ -153,10 +155,12 @@ def _check_event(raw: object, finder: SpanFinder, depth: _Depth) -> Event:
 def _refuse_stray_arguments(fields: Mapping[str, Any]) -> None:
     """In an event without `arguments`, any unknown key may be a misspelling of it, or a role."""
     for key in fields:
-        if key not in _EVENT_KEYS and key.lower() not in ("id", "event_id"):
+        if key in _EVENT_KEYS or key.lower() in ("id", "event_id"):
+            continue
+        if fields.get("arguments") is None or _has_keys(fields[key], {"role"}):
             raise RolecallError(
                 f'the event has no "arguments", but it has {show(key)}, which would not be read.\n'
-                'Write "arguments": [{"role": "Person", "text": "Bo"}]. If it has none, add "arguments": [].'
+                'Write "arguments": [{"role": "Person", "text": "Bo"}]. Remove the key if it is something else.'
             )
 
 
