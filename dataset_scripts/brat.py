@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dataset_scripts.files import PlacedRecords, list_names, read_document
 from dataset_scripts.standoff import Standoff
-from rolecall_core.checks import check_record
+from rolecall_core.checks import MAX_CHARACTERS, check_record
 from rolecall_core.errors import RolecallError
 
 ANNOTATION_SUFFIXES = (".ann", ".a1", ".a2")
@@ -21,11 +21,14 @@ def read_brat(files: Iterable[Path]) -> PlacedRecords:
     for file in files:
         documents.setdefault(file.with_suffix(""), {})[file.suffix.lower()] = file
     events = discontinuous = 0
-    with_discontinuous = []
+    with_discontinuous, without_returns = [], []
     for stem, known in documents.items():
         text_file, annotation_files = _find_files(stem, known)
         standoff = Standoff(annotation_files)
-        text = standoff.annotated_text(read_document(text_file))
+        saved = read_document(text_file)
+        text = _text_as_annotated(saved, standoff)
+        if text.count("\r") < saved.count("\r"):
+            without_returns.append(text_file)
         place = str(annotation_files[-1])
         record = check_record({"id": stem.name, "text": text, "events": standoff.events(text)}, place)
         events += len(record["events"])
@@ -33,6 +36,11 @@ def read_brat(files: Iterable[Path]) -> PlacedRecords:
             discontinuous += len(standoff.discontinuous)
             with_discontinuous.append(annotation_files[-1])
         yield place, record
+    if without_returns:
+        logger.warning(
+            "Read with LF line ends, because the offsets do not count the carriage returns: %s.",
+            list_names(without_returns),
+        )
     if discontinuous:
         logger.warning(
             "Discontinuous spans read as the span that covers their parts: %d, in %s.",
@@ -44,6 +52,17 @@ def read_brat(files: Iterable[Path]) -> PlacedRecords:
             "The brat files in %s hold no events (lines such as E1). Entities and relations alone are not read.",
             next(iter(documents)).parent,
         )
+
+
+def _text_as_annotated(saved: str, standoff: Standoff) -> str:
+    """Return the form of the text that all the offsets fit, or else the text as saved.
+
+    brat counts a byte-order mark and carriage returns, but an editor or git may have added them since.
+    """
+    text = saved.removeprefix("\ufeff")
+    if len(text) > MAX_CHARACTERS:
+        return text
+    return next(filter(standoff.fits, (text, saved, text.replace("\r\n", "\n"))), text)
 
 
 def _find_files(stem: Path, known: dict[str, Path]) -> tuple[Path, list[Path]]:

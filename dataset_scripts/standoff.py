@@ -50,12 +50,9 @@ class Standoff:
             for number, line in read_lines(file):
                 self._add(line.lstrip(), f"{file}, line {number}")
 
-    def annotated_text(self, text: str) -> str:
-        """Drop a byte-order mark, unless the offsets count it, as they do when brat itself met the mark."""
-        mentions = self._mentions.values()
-        if text.startswith("\ufeff") and not (mentions and all(mention.matches(text) for mention in mentions)):
-            return text[1:]
-        return text
+    def fits(self, text: str) -> bool:
+        """Whether every span is at its offsets in the text."""
+        return all(mention.matches(text) for mention in self._mentions.values())
 
     def events(self, text: str) -> list[Event]:
         """Return the events in file order."""
@@ -88,7 +85,7 @@ class Standoff:
             self._events[name] = _EventLine(place, event_type, trigger, [(_role(role), of) for role, of in arguments])
             if len(self._events) > MAX_EVENTS:
                 raise RolecallError(f"{place}: this event is over the limit of {MAX_EVENTS:,}. Split the document.")
-        elif name[0] in "AM" and len(fields) >= 2:
+        elif name[0] in "AM" and name[-1].isdigit() and len(fields) >= 2:
             attribute, target, *value = fields
             self._marks.append((place, target, f"{attribute}={' '.join(value)}" if value else attribute))
         elif not _OTHER_LINE.match(line):
@@ -106,10 +103,7 @@ class Standoff:
             raise _undefined(name, place)
         start, end = min(start for start, _ in mention.parts), max(end for _, end in mention.parts)
         if not mention.matches(text):
-            message = f"{mention.place}: {describe_mismatch(text, start, end, mention.quote, name)}"
-            if "\r\n" in text and mention.matches(text.replace("\r\n", "\n")):
-                message += "\nThe offsets fit the text without its carriage returns: save the .txt with LF line ends."
-            raise RolecallError(message)
+            raise RolecallError(f"{mention.place}: {describe_mismatch(text, start, end, mention.quote, name)}")
         if len(mention.parts) > 1:
             self.discontinuous.add(name)
         return span_at(text, start, end)

@@ -66,7 +66,7 @@ def read_corpus(
         if format is not None:
             raise RolecallError(f"{name_or_path} has its own format. Leave out --format, which is for paths.")
         corpus = Corpus(name_or_path.lower(), named.language, {}, {})
-        readers = named.read_splits(None if data_dir is None else Path(data_dir).expanduser())
+        readers = named.read_splits(None if data_dir is None else expand_home(data_dir))
     else:
         path = _corpus_path(name_or_path, data_dir)
         if format is not None and (format := format.lower()) not in FORMATS:
@@ -89,8 +89,13 @@ def read_inputs(paths: Sequence[Path], *, keep_events: bool) -> Iterator[Record]
     return chain.from_iterable(_read_inputs(files, keep_events) for files in sources)
 
 
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    """Expand `~`, which no shell does for a path in Python or in a recipe."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (`Path.expanduser` raises on a name such as ~draft.jsonl)
+
+
 def _corpus_path(name_or_path: str | os.PathLike[str], data_dir: object) -> Path:
-    path = Path(name_or_path).expanduser()
+    path = expand_home(name_or_path)
     if name_or_path == "" or not (path == STANDARD_INPUT or path.exists()):
         raise RolecallError(
             f"{name_or_path or 'An empty name'} is not a file, a folder or a named corpus ({', '.join(CORPORA)})."

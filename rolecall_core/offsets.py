@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 from .errors import RolecallError
 from .record import Span, span_at
@@ -61,6 +62,7 @@ class SpanFinder:
         else:
             raise RolecallError(
                 f"{what} {show(quote)} does not occur in the text. Copy it exactly, with its letter case and spaces."
+                + _lookalike_hint(self.text, quote)
             )
         raise RolecallError(f'{what} {show(quote)} {cause}.\nAdd the "start" and "end" of the one you mean.')
 
@@ -126,7 +128,19 @@ def describe_mismatch(text: str, start: int, end: int, quote: str, what: str) ->
         found = f"occurs at {_list_candidates(starts, quote)}"
     else:
         found = "does not occur in the text" if quote.strip() else "is blank"
-    return f"{what} {show(quote)} is given as {start}-{end}, but {there}.\n{show(quote)} {found}. {_HOW_OFFSETS_COUNT}"
+    return (
+        f"{what} {show(quote)} is given as {start}-{end}, but {there}.\n"
+        f"{show(quote)} {found}. {_HOW_OFFSETS_COUNT}{_lookalike_hint(text, quote, start)}"
+    )
+
+
+def _lookalike_hint(text: str, quote: str, start: int | None = None) -> str:
+    """Name a difference that cannot be seen on a screen."""
+    plain_text, plain_quote = normalize("NFKC", text), normalize("NFKC", quote)
+    fits = plain_quote in plain_text if start is None else plain_text.startswith(plain_quote, start)
+    if not fits or (plain_text, plain_quote) == (text, quote):
+        return ""
+    return "\nIt would fit but for characters that look alike, such as no-break spaces or accents stored separately."
 
 
 def _describe_outside(text: str, start: int, end: int) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -82,6 +83,9 @@ def check_integer(value: object, what: str) -> int:
 
 
 def check_score(value: Any) -> float:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)
     is_number = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
     if not (is_number and 0 <= value <= 1):
         raise RolecallError(f'"score" must be a number from 0 to 1, but it is {show(value)}.')

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.data import CORPORA, FORMATS, read_corpus
+from rolecall.data import CORPORA, FORMATS, expand_home, read_corpus
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 
@@ -33,7 +33,7 @@ def convert(
     ] = None,
 ) -> None:
     """Check a corpus, and write it as JSON Lines with every span's offsets and text."""
-    refuse_overwriting([] if dataset.lower() in CORPORA else [Path(dataset).expanduser()], output)
+    refuse_overwriting([] if dataset.lower() in CORPORA else [expand_home(dataset)], output)
     corpus = read_corpus(dataset, data_dir, format)
     if split is None and len(corpus.splits) > 1:
         raise RolecallError(f"{corpus.name} has the splits {', '.join(corpus.splits)}. Choose one with --split.")
