@@ -1,3 +1,38 @@
 """Turn text into events: what happened, the word that says so, and who fills each role."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor, RoseSelfAttention
+    from rolecall_core.errors import RolecallError
+    from rolecall_core.scoring import score
+
+    from .arrow import load_dataset
+    from .checkpoints import load
+
 __version__ = "0.1.0"
+__all__ = [
+    "RolecallError",
+    "RoseConfig",
+    "RoseForMultiEventArgExtraction",
+    "RoseProcessor",
+    "RoseSelfAttention",
+    "load",
+    "load_dataset",
+    "score",
+]
+
+# Each name is imported on first use, so that `import rolecall` does not import torch.
+_HOMES = {
+    "RolecallError": "rolecall_core.errors",
+    "load": "rolecall.checkpoints",
+    "load_dataset": "rolecall.arrow",
+    "score": "rolecall_core.scoring",
+} | {name: "modeling_rose" for name in __all__ if name.startswith("Rose")}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rolecall' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

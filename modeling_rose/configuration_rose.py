@@ -1,0 +1,139 @@
+"""RoSE's settings."""
+
+from dataclasses import field
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from rolecall_core.errors import RolecallError
+from rolecall_core.schema import Schema
+from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version
+
+BACKBONE_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
+BACKBONE_FIELDS = (
+    "vocab_size",
+    "hidden_size",
+    "num_hidden_layers",
+    "num_attention_heads",
+    "intermediate_size",
+    "hidden_act",
+    "hidden_dropout_prob",
+    "attention_probs_dropout_prob",
+    "max_position_embeddings",
+    "type_vocab_size",
+    "initializer_range",
+    "layer_norm_eps",
+    "pad_token_id",
+)
+_LEAST = {
+    "max_length": 32,
+    "context_sentences": 0,
+    "window_words": 0,
+    "max_events_per_pass": 1,
+    "max_span_words": 1,
+    "max_trigger_words": 1,
+    "max_events_per_trigger": 1,
+    "graph_top_k": 1,
+}
+
+
+class RoseConfig(SavesCode, PreTrainedConfig):
+    """The backbone's shape, the schema, and every setting of the model and its processor: see docs/rose.md."""
+
+    model_type = "rose"
+
+    format_version: int = FORMAT_VERSION
+    schema: Schema = field(default_factory=list)
+
+    # The backbone. The defaults are roberta-base's.
+    vocab_size: int = 50265
+    hidden_size: int = 768
+    num_hidden_layers: int = 12
+    num_attention_heads: int = 12
+    intermediate_size: int = 3072
+    hidden_act: str = "gelu"
+    hidden_dropout_prob: float = 0.1
+    attention_probs_dropout_prob: float = 0.1
+    max_position_embeddings: int = 514
+    type_vocab_size: int = 1
+    initializer_range: float = 0.02
+    layer_norm_eps: float = 1e-5
+    pad_token_id: int = 1
+    position_offset: int = 2  # RoBERTa's first position id; BERT's is 0
+
+    # Windows and spans.
+    max_length: int = 512
+    context_sentences: int = 0
+    window_words: int = 0
+    max_events_per_pass: int = 64
+    max_span_words: int = 10
+    whole_words: bool = True
+
+    # The paper's parts, with a switch for each row of its Table 2.
+    use_roge: bool = True
+    use_prior: bool = True
+    use_intra_prior: bool = True
+    use_inter_prior: bool = True
+    use_caf: bool = True
+    use_roif: bool = True
+    graph_top_k: int = 8
+    cross_attention: bool = False
+
+    # What ties each prompt to its trigger, beyond the paper.
+    tie_prompts: bool = True
+    slot_embeddings: bool = True
+    event_embeddings: bool = True
+    sort_shared_triggers: bool = True
+
+    # The trigger head, beyond the paper.
+    trigger_head: bool = True
+    max_trigger_words: int = 3
+    max_events_per_trigger: int = 1
+    trigger_threshold: float = 0.5
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format_version(self.format_version)
+        for name, least in _LEAST.items():
+            if getattr(self, name) < least:
+                raise RolecallError(f"{name} must be at least {least}, not {getattr(self, name)}.")
+        if not 0 <= self.trigger_threshold <= 1:
+            raise RolecallError(f"trigger_threshold must lie between 0 and 1, not {self.trigger_threshold}.")
+        if self.max_length > (positions := self.max_position_embeddings - self.position_offset):
+            raise RolecallError(f"max_length is {self.max_length}, but the backbone reads at most {positions} tokens.")
+        super().__post_init__(**kwargs)
+        self.custom_pipelines = {"event-extraction": {"impl": "pipeline_rose.RosePipeline", "pt": ["AutoModel"]}}
+
+    @classmethod
+    def from_backbone(cls, backbone: Any, **settings: Any) -> "RoseConfig":
+        """Take the shape from a backbone's config, and everything else from `settings`."""
+        if backbone.model_type not in BACKBONE_TYPES:
+            raise RolecallError(
+                f"RoSE cannot be built on a {backbone.model_type} model. Name a backbone of one of these types: "
+                f"{', '.join(BACKBONE_TYPES)}."
+            )
+        shape = {name: getattr(backbone, name) for name in BACKBONE_FIELDS}
+        shape["position_offset"] = 0 if backbone.model_type == "bert" else backbone.pad_token_id + 1
+        shape["max_length"] = min(512, backbone.max_position_embeddings - shape["position_offset"])
+        return cls(**(shape | settings))
+
+    @property
+    def num_encoder_layers(self) -> int:
+        """The graph-guided layers: 17 of the paper's 24. The rest are the decoder."""
+        return max(self.num_hidden_layers * 17 // 24, 1)
+
+    @property
+    def nodes(self) -> list[tuple[str, str]]:
+        """The (type, role) pairs that index the prior graphs."""
+        return [(entry["type"], role["role"]) for entry in self.schema for role in entry["roles"]]
+
+    @property
+    def roles(self) -> list[str]:
+        return sorted({role for _, role in self.nodes})
+
+    @property
+    def num_markers(self) -> int:
+        """Equation 1 has four kinds of marker, numbered by trigger unless prompts are tied."""
+        return 4 * (1 if self.tie_prompts else self.max_events_per_pass)
+
+
+RoseConfig.register_for_auto_class()

@@ -1,0 +1,85 @@
+"""The embeddings and transformer layers. They keep BERT's parameter names, so its relatives' weights load."""
+
+import torch
+from torch import Tensor, nn
+from transformers.activations import ACT2FN
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+from .attention_rose import CrossAttention, RoseSelfAttention
+from .configuration_rose import RoseConfig
+from .role_graphs import Graph
+
+MAX_RANK = 16
+
+
+class RoseEmbeddings(nn.Module):
+    """The backbone's embeddings, plus those of the prompts. In each added table, row 0 means "none"."""
+
+    def __init__(self, config: RoseConfig) -> None:
+        super().__init__()
+        size = config.hidden_size
+        self.position_offset = config.position_offset
+        self.word_embeddings = nn.Embedding(config.vocab_size, size, padding_idx=config.pad_token_id)
+        self.position_embeddings = nn.Embedding(config.max_position_embeddings, size)
+        self.token_type_embeddings = nn.Embedding(config.type_vocab_size, size)
+        self.LayerNorm = nn.LayerNorm(size, eps=config.layer_norm_eps)
+        # Markers and role slots are outside the tokenizer's vocabulary, so no text can pass for one.
+        self.prompt_embeddings = nn.Embedding(1 + config.num_markers + len(config.roles), size, padding_idx=0)
+        self.slot_embeddings = nn.Embedding(1 + MAX_RANK, size, padding_idx=0) if config.slot_embeddings else None
+        self.event_embeddings = nn.Embedding(1 + MAX_RANK, size, padding_idx=0) if config.event_embeddings else None
+
+    def forward(
+        self,
+        input_ids: Tensor,  # all (batch, tokens)
+        position_ids: Tensor | None,
+        prompt_ids: Tensor | None,
+        slot_ranks: Tensor | None,
+        event_ranks: Tensor | None,
+    ) -> Tensor:
+        embedded = self.word_embeddings(input_ids)
+        if prompt_ids is not None:
+            embedded = torch.where(prompt_ids[..., None] > 0, self.prompt_embeddings(prompt_ids), embedded)
+        for table, ranks in (self.slot_embeddings, slot_ranks), (self.event_embeddings, event_ranks):
+            if table is not None and ranks is not None:
+                embedded = embedded + table(ranks.clamp(max=MAX_RANK))
+        if position_ids is None:
+            position_ids = torch.arange(input_ids.shape[1], device=input_ids.device)
+        embedded = embedded + self.token_type_embeddings.weight[0]
+        return self.LayerNorm(embedded + self.position_embeddings(position_ids + self.position_offset))
+
+
+class Residual(nn.Module):
+    def __init__(self, config: RoseConfig, size: int) -> None:
+        super().__init__()
+        self.dense = nn.Linear(size, config.hidden_size)
+        self.dropout = nn.Dropout(config.hidden_dropout_prob)
+        self.LayerNorm = nn.LayerNorm(config.hidden_size, eps=config.layer_norm_eps)
+
+    def forward(self, update: Tensor, hidden: Tensor) -> Tensor:
+        return self.LayerNorm(self.dropout(self.dense(update)) + hidden)
+
+
+class RoseLayer(GradientCheckpointingLayer):
+    """A layer of the graph-guided encoder, or of the decoder, which also reads in both directions."""
+
+    def __init__(self, config: RoseConfig, in_encoder: bool) -> None:
+        super().__init__()
+        self.attention = nn.ModuleDict(
+            {
+                "self": RoseSelfAttention(config, graph_guided=in_encoder and config.use_roge),
+                "output": Residual(config, config.hidden_size),
+            }
+        )
+        self.cross_attention = CrossAttention(config) if config.cross_attention and not in_encoder else None
+        self.intermediate = nn.ModuleDict({"dense": nn.Linear(config.hidden_size, config.intermediate_size)})
+        self.activation = ACT2FN[config.hidden_act]
+        self.output = Residual(config, config.intermediate_size)
+
+    def forward(
+        self, hidden: Tensor, mask: Tensor, graph: Graph | None, rows: Tensor | None, encoded: Tensor | None
+    ) -> tuple[Tensor, Tensor | None]:
+        context, weights = self.attention["self"](hidden, mask, graph, rows)
+        hidden = self.attention["output"](context, hidden)
+        if self.cross_attention is not None:
+            hidden = self.cross_attention(hidden, mask, encoded)
+        return self.output(self.activation(self.intermediate["dense"](hidden)), hidden), weights

@@ -1,0 +1,143 @@
+"""RoSE, from tensors to tensors."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from rolecall_core.standalone import StandaloneModel
+
+from .configuration_rose import RoseConfig
+from .gather import pick
+from .heads_rose import RoleFusion, SpanSelector, TriggerHead, Words
+from .layers_rose import RoseEmbeddings, RoseLayer
+from .loss_rose import span_loss, trigger_loss
+from .pipeline_rose import RosePipeline  # noqa: F401  (saving copies what this file imports, and `pipeline` needs it)
+from .role_graphs import GraphBuilder, Slots
+
+
+@dataclass
+class RoseOutput(ModelOutput):
+    loss: Tensor | None = None
+    start_logits: Tensor | None = None  # (batch, slots, words); word 0 means that the slot is empty
+    end_logits: Tensor | None = None
+    trigger_logits: Tensor | None = None  # (batch, words, widths)
+    type_logits: Tensor | None = None  # (batch, words, widths, types, events)
+    last_hidden_state: Tensor | None = None  # (batch, tokens, hidden): the decoder's
+    roif_weights: Tensor | None = None  # (batch, slots, tokens), with output_attentions
+    attentions: tuple[Tensor, ...] | None = None  # (batch, heads, tokens, tokens) for each layer
+
+
+class RoseForMultiEventArgExtraction(StandaloneModel, PreTrainedModel):
+    """Fills the role slots of every event in a row at once and, on rows without prompts, finds triggers."""
+
+    config_class = RoseConfig
+    base_model_prefix = "rose"
+    supports_gradient_checkpointing = True
+    accepts_loss_kwargs = False
+    _supports_sdpa = True
+    _no_split_modules = ["RoseLayer"]  # noqa: RUF012
+
+    def __init__(self, config: RoseConfig) -> None:
+        super().__init__(config)
+        self.embeddings = RoseEmbeddings(config)
+        self.graph = GraphBuilder(config) if config.use_roge else None
+        layers = [RoseLayer(config, index < config.num_encoder_layers) for index in range(config.num_hidden_layers)]
+        self.encoder = nn.ModuleDict({"layer": nn.ModuleList(layers)})
+        self.dropout = nn.Dropout(config.hidden_dropout_prob)
+        self.fusion = RoleFusion(config) if config.use_roif else None
+        self.selector = SpanSelector(config)
+        self.trigger_head = TriggerHead(config) if config.trigger_head else None
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if callable(initialize := getattr(module, "initialize", None)):
+            initialize()
+        else:
+            super()._init_weights(module)
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.embeddings.word_embeddings
+
+    def forward(
+        self,
+        input_ids: Tensor,  # (batch, tokens)
+        attention_mask: Tensor | None = None,  # (batch, tokens)
+        position_ids: Tensor | None = None,  # (batch, tokens), from 0
+        prompt_ids: Tensor | None = None,  # (batch, tokens): the marker or role that replaces a token
+        slot_ranks: Tensor | None = None,  # (batch, tokens): n at a role's n-th slot
+        event_ranks: Tensor | None = None,  # (batch, tokens): n in the prompt of a trigger's n-th event
+        word_starts: Tensor | None = None,  # (batch, words): each word's first token
+        word_ends: Tensor | None = None,  # (batch, words): each word's last token
+        trigger_positions: Tensor | None = None,  # these four are described in `Slots`
+        slot_positions: Tensor | None = None,
+        slot_events: Tensor | None = None,
+        slot_nodes: Tensor | None = None,
+        labels: Tensor | None = None,  # see `span_loss`
+        trigger_labels: Tensor | None = None,  # these three are described in `trigger_loss`
+        trigger_spans: Tensor | None = None,
+        trigger_counts: Tensor | None = None,
+        output_attentions: bool | None = None,
+    ) -> RoseOutput:
+        """Take a batch from `RoseProcessor`. The loss is the mean over its rows."""
+        output_attentions = self.config.output_attentions if output_attentions is None else output_attentions
+        slots = None
+        if not (trigger_positions is None or slot_positions is None or slot_events is None or slot_nodes is None):
+            slots = Slots(trigger_positions, slot_positions, slot_events, slot_nodes)
+        embedded = self.embeddings(input_ids, position_ids, prompt_ids, slot_ranks, event_ranks)
+        real = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        encoded, decoded, attentions = self._encode_and_decode(embedded, real, slots, output_attentions)
+        output = RoseOutput(last_hidden_state=decoded, attentions=tuple(attentions) if output_attentions else None)
+        if word_starts is None or word_ends is None:
+            return output
+
+        is_word = word_starts > 0
+        is_word[:, 0] = True
+        words = Words(pick(decoded, word_starts), pick(decoded, word_ends), _padding(is_word, decoded))
+        results, losses = {}, []
+        if slots is not None:
+            states = pick(decoded, slots.positions)
+            if self.fusion is not None:
+                attention = attentions[self.config.num_encoder_layers - 1].mean(1)
+                attention = pick(attention, slots.node_positions) if output_attentions else attention
+                states, weights = self.fusion(states, attention, encoded, slots)
+                results["roif_weights"] = weights if output_attentions else None
+            triggers = pick(decoded, slots.trigger_positions.gather(1, slots.events))
+            results["start_logits"], results["end_logits"] = starts, ends = self.selector(states, triggers, words)
+            if labels is not None:
+                losses.append(span_loss(starts, ends, labels, slots))
+        if self.trigger_head is not None and (slots is None or trigger_labels is not None):
+            results["trigger_logits"], results["type_logits"] = found, types = self.trigger_head(words)
+            if not (trigger_labels is None or trigger_spans is None or trigger_counts is None):
+                losses.append(trigger_loss(found, types, trigger_labels, trigger_spans, trigger_counts))
+        loss = torch.stack(losses).sum() / len(input_ids) if losses else None
+        return RoseOutput(loss=loss, **results, **output)
+
+    def _encode_and_decode(
+        self, embedded: Tensor, real: Tensor, slots: Slots | None, output_attentions: bool
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """Equation 7. Unless all are asked for, only the attention rows that RoIF reads are computed."""
+        padding = _padding(real.bool(), embedded)
+        graph = None if self.graph is None else self.graph(embedded, padding, slots)
+        every_row = torch.arange(real.shape[1], device=real.device).expand_as(real) if output_attentions else None
+        hidden = encoded = self.dropout(embedded)
+        attentions = []
+        for number, layer in enumerate(self.encoder["layer"].children(), 1):
+            ends_encoder = number == self.config.num_encoder_layers
+            rows = every_row
+            if rows is None and ends_encoder and self.fusion is not None and slots is not None:
+                rows = slots.node_positions
+            hidden, weights = layer(hidden, padding[:, None, None], graph, rows, encoded)
+            attentions.append(weights)
+            if ends_encoder:
+                encoded = hidden
+        return encoded, hidden, attentions
+
+
+def _padding(real: Tensor, like: Tensor) -> Tensor:
+    return like.new_zeros(real.shape).masked_fill(~real, -torch.inf)
+
+
+RoseForMultiEventArgExtraction.register_for_auto_class("AutoModel")

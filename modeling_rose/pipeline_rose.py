@@ -1,0 +1,76 @@
+"""RoSE's two passes: one that finds triggers, and one that fills their roles."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rolecall_core.errors import RolecallError
+from rolecall_core.pipeline_base import EventPipeline
+from rolecall_core.record import Event, Record
+
+from .configuration_rose import RoseConfig
+from .decoding_rose import add_arguments, add_events
+from .processing_rose import RoseProcessor
+from .rows_rose import Row
+from .windows_rose import Window
+
+logger = logging.getLogger("rolecall")
+
+
+class RosePipeline(EventPipeline):
+    processor_class = RoseProcessor
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._named_types = set(self.processor.prompts)
+
+    def find_events(
+        self, records: list[Record], *, given_triggers: bool = False, batch_size: int | None = None
+    ) -> None:
+        if not given_triggers and not self.model.config.trigger_head:
+            raise RolecallError(
+                "This checkpoint has no trigger head, so triggers must be given. Pass records whose events have a "
+                "type and a trigger, with --given-triggers (in Python, given_triggers=True)."
+            )
+        documents = self.processor.read(records)
+        if given_triggers:
+            self._accept_events(records)
+        else:
+            self._run([row for doc in documents for row in self.processor.trigger_rows(doc)], add_events, batch_size)
+            for record in records:
+                record["events"].sort(key=_place)
+        rows = [row for doc in documents for row in self.processor.argument_rows(doc, doc.record["events"])]
+        self._run(rows, add_arguments, batch_size)
+        if not given_triggers:
+            for record in records:
+                record["events"] = _distinct(record["events"])
+
+    def _run(
+        self, rows: list[Row], decode: Callable[[Sequence[Window], Any, RoseConfig], None], batch_size: int | None
+    ) -> None:
+        def run(batch: list[Row]) -> None:
+            inputs = self.processor.collate([row.features for row in batch])
+            output = self.model(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
+            decode([row.window for row in batch], output, self.model.config)
+
+        self.run_batches(rows, run, batch_size)
+
+    def _accept_events(self, records: list[Record]) -> None:
+        for event in (event for record in records for event in record["events"]):
+            event.setdefault("score", 1.0)
+            if event["type"] not in self._named_types:
+                self._named_types.add(event["type"])
+                logger.warning('The model was not trained on "%s" events, so they get no arguments.', event["type"])
+
+
+def _place(event: Event) -> tuple[int, int, str]:
+    assert event["trigger"] is not None
+    return event["trigger"]["start"], event["trigger"]["end"], event["type"]
+
+
+def _distinct(events: list[Event]) -> list[Event]:
+    """Keep the first of any events on one trigger that came out with the same type and arguments."""
+    kept: dict[object, Event] = {}
+    for event in events:
+        kept.setdefault((_place(event), *((a["role"], a["start"], a["end"]) for a in event["arguments"])), event)
+    return list(kept.values())

@@ -1,0 +1,78 @@
+"""`rolecall evaluate`."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import rolecall
+from rolecall.data import CORPORA, read_corpus
+from rolecall.holdout import fingerprint
+from rolecall.output import refuse_overwriting, write_records
+from rolecall_core.errors import RolecallError
+from rolecall_core.record import Record
+
+from .options import BatchSizeOption, DataDirOption, DatasetOption, FormatOption, GivenTriggersOption, ModelArgument
+from .progress import counted
+from .score_table import JsonOption, Match, MatchOption, print_scores
+
+logger = logging.getLogger("rolecall")
+
+_FILES = ("gold.jsonl", "predictions.jsonl", "scores.json")
+
+
+def evaluate(
+    model: ModelArgument,
+    dataset: DatasetOption,
+    data_dir: DataDirOption = None,
+    format: FormatOption = None,
+    split: Annotated[str | None, typer.Option("--split", help="By default, test, or the only split.")] = None,
+    given_triggers: GivenTriggersOption = False,
+    match: MatchOption = Match.offsets,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help=f"A folder in which to keep {', '.join(_FILES)}.")
+    ] = None,
+    as_json: JsonOption = False,
+    batch_size: BatchSizeOption = None,
+) -> None:
+    """Run a model over labelled data, and score it."""
+    corpus = read_corpus(dataset, data_dir, format)
+    split = split or ("test" if len(corpus.splits) > 1 else next(iter(corpus.splits)))
+    gold = corpus.split(split)
+    if output is not None:
+        if output.exists() and not output.is_dir():
+            raise RolecallError(f"{output} is a file. Give -o a folder.")
+        for name in _FILES:
+            refuse_overwriting([] if dataset.lower() in CORPORA else [Path(dataset)], output / name)
+    pipeline = rolecall.load(model)
+    config = pipeline.model.config
+    gold = _unseen_part(gold, getattr(config, "training_data", None))
+    if not given_triggers and not getattr(config, "trigger_head", True):
+        logger.info("The model has no trigger head, so it is given the gold triggers.")
+        given_triggers = True
+    if len(corpus.splits) > 1:
+        logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)
+    predictions = list(counted(pipeline.stream(gold, given_triggers=given_triggers, batch_size=batch_size), len(gold)))
+    scores = rolecall.score(gold, predictions, match=match.value)
+    if output is not None:
+        gold_file, predictions_file, scores_file = (output / name for name in _FILES)
+        write_records(gold, gold_file)
+        write_records(predictions, predictions_file)
+        scores_file.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
+    print_scores(scores, as_json=as_json)
+
+
+def _unseen_part(gold: list[Record], training_data: Any) -> list[Record]:
+    if not training_data or training_data["fingerprint"] != fingerprint(gold):
+        return gold
+    if held_out := training_data["held_out"]:
+        logger.warning(
+            "The model was trained on this data, so only the %d of its %d documents that were held out are scored.",
+            len(held_out),
+            len(gold),
+        )
+        return [gold[index] for index in held_out]
+    logger.warning("The model was trained on all of these documents, so the scores say nothing about new text.")
+    return gold

@@ -1,0 +1,51 @@
+"""`rolecall extract`."""
+
+import logging
+import sys
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rolecall
+from rolecall.data import read_inputs
+from rolecall.output import refuse_overwriting, write_records
+from rolecall_core.errors import RolecallError
+
+from .event_table import print_events
+from .options import BatchSizeOption, GivenTriggersOption, ModelArgument
+from .progress import counted
+
+logger = logging.getLogger("rolecall")
+
+
+def extract(
+    model: ModelArgument,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[INPUT]...", help=".txt or .jsonl files, folders of them, or - for standard input."),
+    ] = None,
+    texts: Annotated[list[str] | None, typer.Option("--text", help="A text to read. Repeatable.")] = None,
+    given_triggers: GivenTriggersOption = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The .jsonl file to write, instead of standard output.")
+    ] = None,
+    batch_size: BatchSizeOption = None,
+) -> None:
+    """Find the events in texts. Shows a table on a terminal, and otherwise writes JSON Lines."""
+    if not inputs and not texts:
+        raise RolecallError('There is nothing to read. Give files or folders, --text "...", or - for standard input.')
+    if texts and given_triggers:
+        raise RolecallError(
+            "--text has no triggers to give. With --given-triggers, pass a file of records with events."
+        )
+    refuse_overwriting(inputs or [], output)
+    documents = chain(read_inputs(inputs or [], keep_events=given_triggers), texts or [])
+    records = rolecall.load(model).stream(documents, given_triggers=given_triggers, batch_size=batch_size)
+    if output is None and sys.stdout.isatty():
+        print_events(records)
+        return
+    count = write_records(counted(records), output)
+    if output is not None:
+        logger.info("Wrote %s %s to %s.", f"{count:,}", "record" if count == 1 else "records", output)

@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rolecall.data import CORPORA, FORMATS
+
+DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file or a folder."
+
+ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint's folder or Hub id.")]
+DatasetOption = Annotated[str, typer.Option("--dataset", metavar="NAME|PATH", help=DATASET_HELP)]
+DataDirOption = Annotated[Path | None, typer.Option("--data-dir", help="The folder that holds a named corpus.")]
+FormatOption = Annotated[
+    str | None, typer.Option("--format", help=f"{' or '.join(FORMATS)}. By default, the files' suffixes tell.")
+]
+GivenTriggersOption = Annotated[
+    bool, typer.Option("--given-triggers", help="Fill in the arguments of the input's own events, and find no others.")
+]
+BatchSizeOption = Annotated[
+    int | None,
+    typer.Option("--batch-size", min=1, help="The most rows in a batch. By default, a token budget decides."),
+]

@@ -1,0 +1,66 @@
+"""Where RoSE's weights start: the backbone's, and for the rest, values read off the labels and the training data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from modeling_rose import RoseForMultiEventArgExtraction
+from modeling_rose.loss_rose import IGNORE
+from modeling_rose.role_graphs import count_priors
+from rolecall_core.document import tokenize
+from rolecall_core.record import Record
+from rolecall_core.schema import label_in_words
+
+_NEW_MODULES = {
+    *("prompt_embeddings", "slot_embeddings", "event_embeddings"),
+    *("graph", "structure", "cross_attention", "fusion", "selector", "trigger_head"),
+}
+
+
+def is_new_weight(name: str) -> bool:
+    return not _NEW_MODULES.isdisjoint(name.split("."))
+
+
+@torch.no_grad()
+def start_from_backbone(
+    model: RoseForMultiEventArgExtraction,
+    backbone: Any,
+    tokenizer: Any,
+    records: Sequence[Record],
+    rows: Sequence[Mapping[str, Any]],
+) -> None:
+    """Set an untrained model's weights. `records` and `rows` must be training data alone."""
+    pretrained = backbone.state_dict()
+    for name, weight in model.named_parameters():
+        if not is_new_weight(name):
+            weight.copy_(pretrained[name])
+
+    config, embeddings = model.config, model.embeddings
+    words = embeddings.word_embeddings.weight
+    # Started any smaller, the ranks are drowned by the words, and a role's slots all learn one answer.
+    for table in embeddings.prompt_embeddings, embeddings.slot_embeddings, embeddings.event_embeddings:
+        if table is not None:
+            table.weight[1:].normal_(std=words.std(0).mean().item())
+    role_rows = embeddings.prompt_embeddings.weight[1 + config.num_markers :]
+    for row, (ids, _) in zip(role_rows, tokenize(tokenizer, [*map(label_in_words, config.roles)]), strict=True):
+        if ids and tokenizer.unk_token_id not in ids:
+            row.copy_(words[ids].mean(0))
+
+    if model.graph is not None:
+        model.graph.priors.copy_(count_priors(records, config.nodes))
+
+    if (head := model.trigger_head) is not None:
+        spans = sum(int((row["trigger_labels"] != IGNORE).sum()) for row in rows)
+        counts = np.concatenate(
+            [row["trigger_counts"] for row in rows if row["trigger_spans"][0]] or [np.zeros((0, len(config.schema)))]
+        )
+        head.is_trigger.bias.fill_(_log_odds(len(counts), spans))
+        having_nth = (counts[..., None] > np.arange(config.max_events_per_trigger)).sum(0)
+        head.types.bias.copy_(torch.tensor([_log_odds(count, len(counts)) for count in having_nth.flat]))
+
+
+def _log_odds(count: int, total: int) -> float:
+    return math.log((count + 0.5) / (total - count + 0.5))

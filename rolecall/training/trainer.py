@@ -1,0 +1,67 @@
+"""What training adds to `Trainer`: validation through the pipeline and the scorer, and per-weight learning rates."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from accelerate.utils import gather_object
+
+from rolecall_core.pipeline_base import EventPipeline
+from rolecall_core.record import Record
+from rolecall_core.scoring import score
+
+Scores = Mapping[str, Mapping[str, float]]
+
+
+class EventTrainerMixin:
+    """For `Trainer` or `Seq2SeqTrainer`. `eval_dataset` is a list of gold records."""
+
+    pipeline_class: type[EventPipeline]
+
+    def validate(self: Any, gold: Sequence[Record]) -> tuple[Scores, list[str]]:
+        """Return the scores to report, and the keys among them by which the best checkpoint is chosen."""
+        raise NotImplementedError
+
+    def rate_factor(self, parameter_name: str) -> float:
+        """Return a weight's learning rate, as a multiple of `args.learning_rate`."""
+        return 1.0
+
+    def evaluate(
+        self: Any, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
+    ) -> dict[str, float]:
+        scores, deciding = self.validate(self.eval_dataset if eval_dataset is None else eval_dataset)
+        metrics = {key: values["f1"] for key, values in scores.items()}
+        # Where the gold has no arguments, triggers decide. The step breaks ties in favour of the longer trained.
+        keys = [key for key in deciding if scores[key]["gold"]] or list(scores)
+        metrics["selection"] = fmean(metrics[key] for key in keys) + 1e-12 * self.state.global_step
+        metrics = {f"{metric_key_prefix}_{key}": value for key, value in metrics.items()}
+        self.log(metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def score_pipeline(self: Any, gold: Sequence[Record], **options: Any) -> Scores:
+        """Predict this process's share of the records, gather all the shares, and score them."""
+        pipeline = self.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
+        share = range(self.args.process_index, len(gold), self.args.world_size)
+        predicted = list(zip(share, pipeline([gold[index] for index in share], **options), strict=True))
+        by_index = dict(gather_object(predicted))
+        return score(gold, [by_index[index] for index in range(len(gold))])
+
+    def create_optimizer(self: Any, model: Any = None) -> Any:
+        if self.optimizer is None:
+            model = self.model if model is None else model
+            decayed = set(self.get_decay_parameter_names(model))
+            groups = defaultdict(list)
+            for name, parameter in model.named_parameters():
+                groups[self.rate_factor(name), name in decayed and parameter.dim() > 1].append(parameter)
+            optimizer_class, options = self.get_optimizer_cls_and_kwargs(self.args, model)
+            rate, decay = self.args.learning_rate, self.args.weight_decay
+            self.optimizer = optimizer_class(
+                [
+                    {"params": parameters, "lr": rate * factor, "weight_decay": decay * decays}
+                    for (factor, decays), parameters in groups.items()
+                ],
+                **options,
+            )
+        return self.optimizer

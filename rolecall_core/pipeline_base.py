@@ -1,0 +1,135 @@
+"""What both models' pipelines share: inputs, and length-sorted batches that fill across documents."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from typing import Any, TypeVar
+
+import torch
+from transformers import Pipeline
+
+from .checks import check_input
+from .errors import RolecallError
+from .record import Record
+
+Row = TypeVar("Row", bound=Sized)
+
+# Documents are read this many characters at a time: enough to sort well, and few enough to bound memory.
+CHUNK_CHARACTERS = 200_000
+LEAST_DOCUMENT_CHARACTERS = 50
+# A batch ends before padding would pass this share of it.
+MOST_PADDING = 0.1
+
+
+class EventPipeline(Pipeline):
+    """Takes a text or a record and returns a record. Takes a list or a dataset, and returns a list."""
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    processor_class: Any
+    option_names: tuple[str, ...] = ("given_triggers", "batch_size")
+    cpu_batch_tokens = 2048
+    accelerator_batch_tokens = 32768
+
+    def __init__(self, model: Any, tokenizer: Any = None, processor: Any = None, **kwargs: Any) -> None:
+        tokenizer = tokenizer if processor is None else processor.tokenizer
+        self.options = {name: kwargs.pop(name) for name in self.option_names if name in kwargs}
+        kwargs.setdefault("task", "event-extraction")
+        super().__init__(model, tokenizer, processor=self.processor_class(tokenizer, model.config), **kwargs)
+
+    def __call__(self, inputs: Any, **options: Any) -> Any:
+        """Find events. `given_triggers=True` fills in the records' own events; `batch_size` caps a batch's rows."""
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
+            return next(self.stream([inputs], **options))
+        if hasattr(inputs, "columns"):  # iterating over a table yields its column names, which look like texts
+            raise RolecallError('Got a table. Pass its column of texts, or its rows: `table.to_dict("records")`.')
+        return list(self.stream(inputs, **options))
+
+    def stream(self, inputs: Iterable[Any], **options: Any) -> Iterator[Record]:
+        """Yield one record for each input, in order, holding only a chunk of them in memory."""
+        if unknown := sorted(options.keys() - self.option_names):
+            raise RolecallError(f"Unknown option {unknown[0]}. The options are: {', '.join(self.option_names)}.")
+        options = self.options | options
+        given = options.get("given_triggers", False)
+        chunk, size = [], 0
+        for number, item in enumerate(inputs, 1):
+            if given and isinstance(item, str):
+                raise RolecallError(f"input {number}: plain text has no triggers to give. Pass a record with events.")
+            chunk.append(check_input(item, f"input {number}", keep_events=given))
+            size += max(len(chunk[-1]["text"]), LEAST_DOCUMENT_CHARACTERS)
+            if size >= CHUNK_CHARACTERS:
+                yield from self._predict(chunk, options)
+                chunk, size = [], 0
+        if chunk:
+            yield from self._predict(chunk, options)
+
+    def _predict(self, records: list[Record], options: dict[str, Any]) -> list[Record]:
+        was_training = self.model.training
+        if was_training:
+            self.model.eval()
+        try:
+            with torch.inference_mode():
+                self.find_events(records, **options)
+        finally:
+            if was_training:
+                self.model.train()
+        return records
+
+    @abstractmethod
+    def find_events(
+        self, records: list[Record], *, given_triggers: bool = False, batch_size: int | None = None
+    ) -> None:
+        """Run the model's passes, and write what they find into the records."""
+
+    def run_batches(self, rows: Sequence[Row], run: Callable[[list[Row]], None], batch_size: int | None) -> None:
+        """Call `run` on batches of rows of like length, with smaller ones if memory runs out."""
+        if batch_size is not None and batch_size < 1:
+            raise RolecallError(f"The batch size must be at least 1, not {batch_size}.")
+        budget = self.cpu_batch_tokens if self.device.type == "cpu" else self.accelerator_batch_tokens
+        rows, done = sorted(rows, key=len, reverse=True), 0
+        while done < len(rows):
+            width = len(rows[done])
+            batch = _little_padded(rows[done : done + min(max(budget // width, 1), batch_size or len(rows))])
+            try:
+                run(batch)
+            except (RuntimeError, MemoryError) as error:
+                if len(batch) == 1 or not _is_out_of_memory(error):
+                    raise
+                budget = len(batch) // 2 * width
+            else:
+                done += len(batch)
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.processor.save_pretrained(save_directory)
+
+    # `Pipeline` requires these four. Its one-input-at-a-time steps cannot fill a batch across documents,
+    # so the whole of the work is the middle one.
+    def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return {}, {}, {}
+
+    def preprocess(self, inputs: Any) -> Any:
+        return inputs
+
+    def _forward(self, inputs: Any) -> Any:
+        return self(inputs)
+
+    def postprocess(self, outputs: Any) -> Any:
+        return outputs
+
+
+def _little_padded(rows: list[Row]) -> list[Row]:
+    """Return as many of the leading rows, longest first, as can share a batch."""
+    width, padding = len(rows[0]), 0
+    for count, row in enumerate(rows):
+        padding += width - len(row)
+        if padding > MOST_PADDING * width * (count + 1):
+            return rows[:count]
+    return rows
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    # Only CUDA has an error class for it; the CPU's and Apple's allocators raise a plain RuntimeError.
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
+        words in str(error) for words in ("can't allocate memory", "out of memory")
+    )
