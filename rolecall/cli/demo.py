@@ -16,7 +16,7 @@ from .event_table import print_events
 logger = logging.getLogger("rolecall")
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
-EPOCHS = 10
+EPOCHS = 8
 
 
 def demo(

@@ -17,6 +17,7 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.schema import check_labels, derive_schema
 
+from .hardware import keep_freed_memory
 from .plan import ModelKind
 from .progress import ProgressReport, describe_scores
 from .rose import ROSE
@@ -128,6 +129,8 @@ def _training_data(run: Run) -> tuple[list[Record], list[str], list[Record], Tra
 
 
 def _fit(trainer: Any) -> None:
+    if trainer.args.use_cpu:
+        keep_freed_memory()
     report = ProgressReport()
     for callback in PrinterCallback, ProgressCallback:
         trainer.remove_callback(callback)

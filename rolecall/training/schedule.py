@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import torch
-
 from rolecall_core.errors import RolecallError
+
+from .hardware import device_fields
 
 LEAST_EPOCHS, MOST_EPOCHS = 3, 20
 LEAST_STEPS = 500
@@ -28,8 +28,8 @@ def build_arguments(
         "weight_decay": 0.01,
         "train_sampling_strategy": "group_by_length",
         "remove_unused_columns": False,
-        "dataloader_pin_memory": torch.cuda.is_available(),
         "save_total_limit": 2,
+        **device_fields(chosen),
         **chosen,
     }
     batch = fields["per_device_train_batch_size"] * fields.get("gradient_accumulation_steps", 1)

@@ -1,7 +1,8 @@
 """What training adds to `Trainer`: validation through the pipeline and the scorer, and per-weight learning rates."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from statistics import fmean
 from typing import Any
 
@@ -44,7 +45,8 @@ class EventTrainerMixin:
         """Predict this process's share of the records, gather all the shares, and score them."""
         pipeline = self.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
         share = range(self.args.process_index, len(gold), self.args.world_size)
-        predicted = list(zip(share, pipeline([gold[index] for index in share], **options), strict=True))
+        with _full_precision(self.model):
+            predicted = list(zip(share, pipeline([gold[index] for index in share], **options), strict=True))
         by_index = dict(gather_object(predicted))
         return score(gold, [by_index[index] for index in range(len(gold))])
 
@@ -65,3 +67,14 @@ class EventTrainerMixin:
                 **options,
             )
         return self.optimizer
+
+
+@contextmanager
+def _full_precision(model: Any) -> Iterator[None]:
+    """Set aside the mixed-precision `forward` that accelerate installs, so that validation matches `evaluate`."""
+    mixed = vars(model).pop("forward", None)
+    try:
+        yield
+    finally:
+        if mixed is not None:
+            model.forward = mixed
