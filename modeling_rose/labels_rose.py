@@ -66,7 +66,11 @@ def label_triggers(rows: Sequence[Row], config: RoseConfig, reach: Reach) -> Ite
     for row, piece, spans in zip(rows, document.pieces, gold, strict=True):
         features = _blank(row, config) | row.features
         labels = features["trigger_labels"]
-        labels[piece.own_start - piece.start + 1 : piece.own_end - piece.start + 1] = 0
+        for extra in range(width):
+            labels[
+                piece.own_start - piece.start + 1 : max(min(piece.own_end, piece.end - extra) - piece.start + 1, 0),
+                extra,
+            ] = 0
         if spans:
             labels.flat[list(spans)] = 1
             features["trigger_spans"] = list(spans)

@@ -40,7 +40,7 @@ def trigger_loss(
     spans: Tensor,  # (batch, triggers): each gold trigger's index among the flattened spans
     counts: Tensor,  # (batch, triggers, types): its events of each type
 ) -> Tensor:
-    detection = _binary_loss(trigger_logits, labels, (labels != IGNORE) & trigger_logits.isfinite())
+    detection = _binary_loss(trigger_logits, labels, labels != IGNORE)
     at_triggers = pick(type_logits.flatten(3).flatten(1, 2), spans).unflatten(-1, type_logits.shape[3:])
     has_nth = counts[..., None] > torch.arange(type_logits.shape[-1], device=counts.device)
     return detection + _binary_loss(at_triggers, has_nth, (spans > 0)[..., None, None])

@@ -26,8 +26,11 @@ def load(model: str | os.PathLike[str], **options: Any) -> EventPipeline:
             "Give the --output-dir of a finished `rolecall train`."
         )
     model_class, pipeline_class = _MODELS[settings["model_type"]]
-    weights, report = model_class.from_pretrained(name, use_safetensors=True, output_loading_info=True)
-    if odd := sorted({*report["missing_keys"], *report["unexpected_keys"]}):
+    weights, report = model_class.from_pretrained(
+        name, use_safetensors=True, output_loading_info=True, ignore_mismatched_sizes=True
+    )
+    misshapen = (key for key, *_ in report["mismatched_keys"])
+    if odd := sorted({*report["missing_keys"], *report["unexpected_keys"], *misshapen}):
         raise RolecallError(
             f"The weights in {name} do not match its config.json: they differ in {odd[0]} and {len(odd) - 1} more. "
             "Restore both files from one training run."

@@ -65,7 +65,8 @@ def check_labels(schema: Schema, records: Iterable[Record], places: Iterable[str
                 if argument["role"] not in roles[name]:
                     raise RolecallError(
                         f'{place}: the schema has no role "{argument["role"]}" for {name}. '
-                        f"Its roles are: {', '.join(roles[name]) or 'none'}. Correct the label, or add it to the schema."
+                        f"Its roles are: {', '.join(roles[name]) or 'none'}. "
+                        "Correct the label, or add it to the schema."
                     )
 
 

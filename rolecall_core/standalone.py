@@ -72,6 +72,9 @@ class StandaloneProcessor(SavesCode, ProcessorMixin):
     config_class: Any
 
     def __init__(self, tokenizer: Any, config: Any) -> None:
+        # Without its files, a tokenizer still loads, with special tokens alone, and reads every word as unknown.
+        if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise RolecallError(f"{tokenizer.name_or_path} has no usable tokenizer. It needs its tokenizer.json.")
         super().__init__(tokenizer)
         self.config = config
 

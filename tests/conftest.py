@@ -3,11 +3,18 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
+import cases
 import pytest
+import tiny
+import torch
 
+import rolecall
 from rolecall.cli import main
 
 ROOT = Path(__file__).parents[1]
+
+# Tiny models gain nothing from threads, and lose much when the cores are busy.
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +40,39 @@ def cli(capsys, monkeypatch):
         return SimpleNamespace(code=stop.value.code or 0, out=out, err=err)
 
     return run
+
+
+def run_to_success(*args):
+    with pytest.raises(SystemExit) as stop:
+        main([str(arg) for arg in args])
+    assert not stop.value.code
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return tiny.save_encoder(tmp_path_factory.mktemp("roberta"))
+
+
+@pytest.fixture(scope="session")
+def cases_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cases")
+    for split in "train", "validation":
+        tiny.write(folder / f"{split}.jsonl", cases.TRAINING)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rose_checkpoint(tmp_path_factory, encoder, cases_folder):
+    """A tiny RoSE that knows the hard cases by heart. Its window is not the default one."""
+    folder = tmp_path_factory.mktemp("rose")
+    run_to_success(
+        *("train", "--dataset", cases_folder, "--backbone", encoder, "--output-dir", folder),
+        *("--set", "max_length=64", "--set", "context_sentences=2", "--set", "max_events_per_trigger=2"),
+        *("--max-steps", 800, "--eval-steps", 400, "--learning-rate", 3e-3, "--bf16", "false"),
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rose(rose_checkpoint):
+    return rolecall.load(rose_checkpoint)

@@ -6,25 +6,19 @@ from typing import Annotated
 
 import typer
 
-from rolecall.data import CORPORA, FORMATS, expand_home, read_corpus
+from rolecall.data import CORPORA, expand_home, read_corpus
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
+
+from .options import DataDirOption, DatasetArgument, FormatOption
 
 logger = logging.getLogger("rolecall")
 
 
 def convert(
-    dataset: Annotated[
-        str,
-        typer.Argument(
-            metavar="NAME|PATH",
-            help=f"A named corpus ({', '.join(CORPORA)}), a file, a folder, or - for standard input.",
-        ),
-    ],
-    format: Annotated[
-        str | None, typer.Option("--format", help=f"{' or '.join(FORMATS)}. By default, the files' suffixes tell.")
-    ] = None,
-    data_dir: Annotated[Path | None, typer.Option("--data-dir", help="The folder that holds a named corpus.")] = None,
+    dataset: DatasetArgument,
+    format: FormatOption = None,
+    data_dir: DataDirOption = None,
     split: Annotated[
         str | None, typer.Option("--split", help="train, validation or test. Needed where there are several.")
     ] = None,

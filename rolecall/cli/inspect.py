@@ -12,11 +12,11 @@ from rolecall.data import read_corpus
 from rolecall.schema_file import write_schema
 from rolecall_core.schema import derive_schema
 
-from .options import DATASET_HELP, DataDirOption, FormatOption
+from .options import DataDirOption, DatasetArgument, FormatOption
 
 
 def inspect(
-    dataset: Annotated[str, typer.Argument(metavar="NAME|PATH", help=DATASET_HELP)],
+    dataset: DatasetArgument,
     data_dir: DataDirOption = None,
     format: FormatOption = None,
     schema_file: Annotated[

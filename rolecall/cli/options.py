@@ -10,6 +10,7 @@ from rolecall.data import CORPORA, FORMATS
 DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file or a folder."
 
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint's folder or Hub id.")]
+DatasetArgument = Annotated[str, typer.Argument(metavar="NAME|PATH", help=DATASET_HELP)]
 DatasetOption = Annotated[str, typer.Option("--dataset", metavar="NAME|PATH", help=DATASET_HELP)]
 DataDirOption = Annotated[Path | None, typer.Option("--data-dir", help="The folder that holds a named corpus.")]
 FormatOption = Annotated[

@@ -17,13 +17,7 @@ def backbone_config(name: str) -> Any:
 
 
 def backbone_tokenizer(name: str) -> Any:
-    tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    # Without its files, a tokenizer loads with special tokens alone and reads every word as unknown.
-    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise RolecallError(
-            f"{name} has no tokenizer that gives offsets. It needs a tokenizer.json beside its weights."
-        )
-    return tokenizer
+    return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
 def backbone_weights(auto_class: Any, name: str, **options: Any) -> Any:

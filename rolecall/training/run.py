@@ -95,7 +95,14 @@ def _check_output(run: Run) -> None:
         raise RolecallError(f"--push-to-hub is not supported. Train without it, then upload {folder} with `hf upload`.")
     if folder.exists() and not folder.is_dir():
         raise RolecallError(f"{folder} is a file. Give --output-dir a folder.")
-    if folder.exists() and any(folder.iterdir()) and not (run.overwrite or run.arguments.get("resume_from_checkpoint")):
+    if resume := run.arguments.get("resume_from_checkpoint"):
+        if not any(
+            folder.glob("checkpoint-*/trainer_state.json")
+            if resume is True
+            else Path(resume).glob("trainer_state.json")
+        ):
+            raise RolecallError(f"{folder if resume is True else resume} holds no checkpoint to resume from.")
+    elif folder.exists() and any(folder.iterdir()) and not run.overwrite:
         raise RolecallError(f"{folder} is not empty. Name a new folder, or add --overwrite to save into this one.")
 
 

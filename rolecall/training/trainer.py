@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 from accelerate.utils import gather_object
 
+from rolecall_core.errors import RolecallError
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Record
 from rolecall_core.scoring import score
@@ -36,17 +38,22 @@ class EventTrainerMixin:
         # Where the gold has no arguments, triggers decide. The step breaks ties in favour of the longer trained.
         keys = [key for key in deciding if scores[key]["gold"]] or list(scores)
         metrics["selection"] = fmean(metrics[key] for key in keys) + 1e-12 * self.state.global_step
+        if (wanted := (self.args.metric_for_best_model or "selection").removeprefix("eval_")) not in metrics:
+            raise RolecallError(f"Validation has no metric {wanted}. It has: {', '.join(metrics)}.")
         metrics = {f"{metric_key_prefix}_{key}": value for key, value in metrics.items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
+    @cached_property
+    def pipeline(self: Any) -> EventPipeline:
+        return self.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
+
     def score_pipeline(self: Any, gold: Sequence[Record], **options: Any) -> Scores:
         """Predict this process's share of the records, gather all the shares, and score them."""
-        pipeline = self.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
         share = range(self.args.process_index, len(gold), self.args.world_size)
         with _full_precision(self.model):
-            predicted = list(zip(share, pipeline([gold[index] for index in share], **options), strict=True))
+            predicted = list(zip(share, self.pipeline([gold[index] for index in share], **options), strict=True))
         by_index = dict(gather_object(predicted))
         return score(gold, [by_index[index] for index in range(len(gold))])
 
