@@ -7,7 +7,7 @@ from transformers import PreTrainedConfig
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
-from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version
+from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version, check_least
 
 BACKBONE_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
 BACKBONE_FIELDS = (
@@ -25,16 +25,6 @@ BACKBONE_FIELDS = (
     "layer_norm_eps",
     "pad_token_id",
 )
-_LEAST = {
-    "max_length": 32,
-    "context_sentences": 0,
-    "window_words": 0,
-    "max_events_per_pass": 1,
-    "max_span_words": 1,
-    "max_trigger_words": 1,
-    "max_events_per_trigger": 1,
-    "graph_top_k": 1,
-}
 
 
 class RoseConfig(SavesCode, PreTrainedConfig):
@@ -85,6 +75,10 @@ class RoseConfig(SavesCode, PreTrainedConfig):
     event_embeddings: bool = True
     sort_shared_triggers: bool = True
 
+    # In training, this share of the text's tokens is masked, so that context decides as well as familiar words.
+    token_dropout: float = 0.0
+    mask_token_id: int = 50264
+
     # The trigger head, beyond the paper.
     trigger_head: bool = True
     max_trigger_words: int = 3
@@ -93,11 +87,11 @@ class RoseConfig(SavesCode, PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)
-        for name, least in _LEAST.items():
-            if getattr(self, name) < least:
-                raise RolecallError(f"{name} must be at least {least}, not {getattr(self, name)}.")
-        if not 0 <= self.trigger_threshold <= 1:
-            raise RolecallError(f"trigger_threshold must lie between 0 and 1, not {self.trigger_threshold}.")
+        check_least(self, max_length=32, context_sentences=0, window_words=0, max_events_per_pass=1, graph_top_k=1)
+        check_least(self, max_span_words=1, max_trigger_words=1, max_events_per_trigger=1)
+        for name in "trigger_threshold", "token_dropout", "hidden_dropout_prob", "attention_probs_dropout_prob":
+            if not 0 <= getattr(self, name) <= 1:
+                raise RolecallError(f"{name} must lie between 0 and 1, not {getattr(self, name)}.")
         if self.max_length > (positions := self.max_position_embeddings - self.position_offset):
             raise RolecallError(f"max_length is {self.max_length}, but the backbone reads at most {positions} tokens.")
         super().__post_init__(**kwargs)

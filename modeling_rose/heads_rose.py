@@ -56,7 +56,7 @@ class SpanSelector(nn.Module):
 
     def initialize(self) -> None:
         for vector in self.start, self.end:
-            init.constant_(vector, len(vector) ** -0.5)
+            init.constant_(vector, 2 * len(vector) ** -0.5)
 
     def forward(self, states: Tensor, triggers: Tensor, words: Words) -> tuple[Tensor, Tensor]:  # (batch, slots, words)
         if self.trigger is not None:

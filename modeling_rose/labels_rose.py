@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rolecall_core.document import Document
+from rolecall_core.padding import IGNORE
 from rolecall_core.record import Event, Span
 
 from .configuration_rose import RoseConfig
-from .loss_rose import IGNORE
 from .rows_rose import Features, Row
 
 # How many gold "arguments" and "triggers" were REACHED, and how many each limit put out of reach.

@@ -18,7 +18,7 @@ class RoseEmbeddings(nn.Module):
     def __init__(self, config: RoseConfig) -> None:
         super().__init__()
         size = config.hidden_size
-        self.position_offset = config.position_offset
+        self.config = config
         self.word_embeddings = nn.Embedding(config.vocab_size, size, padding_idx=config.pad_token_id)
         self.position_embeddings = nn.Embedding(config.max_position_embeddings, size)
         self.token_type_embeddings = nn.Embedding(config.type_vocab_size, size)
@@ -36,6 +36,12 @@ class RoseEmbeddings(nn.Module):
         slot_ranks: Tensor | None,
         event_ranks: Tensor | None,
     ) -> Tensor:
+        if self.training and self.config.token_dropout and event_ranks is not None:
+            dropped = (torch.rand(input_ids.shape, device=input_ids.device) < self.config.token_dropout) & (
+                event_ranks == 0
+            )
+            dropped[:, 0] = False
+            input_ids = input_ids.masked_fill(dropped, self.config.mask_token_id)
         embedded = self.word_embeddings(input_ids)
         if prompt_ids is not None:
             embedded = torch.where(prompt_ids[..., None] > 0, self.prompt_embeddings(prompt_ids), embedded)
@@ -45,7 +51,7 @@ class RoseEmbeddings(nn.Module):
         if position_ids is None:
             position_ids = torch.arange(input_ids.shape[1], device=input_ids.device)
         embedded = embedded + self.token_type_embeddings.weight[0]
-        return self.LayerNorm(embedded + self.position_embeddings(position_ids + self.position_offset))
+        return self.LayerNorm(embedded + self.position_embeddings(position_ids + self.config.position_offset))
 
 
 class Residual(nn.Module):

@@ -5,10 +5,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from rolecall_core.padding import IGNORE
+
 from .gather import pick
 from .role_graphs import Slots
-
-IGNORE = -100
 
 
 def span_loss(

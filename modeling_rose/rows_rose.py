@@ -2,21 +2,14 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import torch
-from torch import Tensor
-
 from .configuration_rose import RoseConfig
-from .loss_rose import IGNORE
 from .prompts_rose import Marker
 from .windows_rose import Window
 
 Features = dict[str, Any]
-_IGNORED_PADDING = ("labels", "trigger_labels")
 
 
 @dataclass
@@ -79,18 +72,3 @@ def build_row(window: Window, config: RoseConfig, tokenizer: Any) -> Row:
             features["position_ids"] += range(next_position, next_position + size)
             next_position += size
     return Row(window, dict(features))
-
-
-def pad(rows: Sequence[Mapping[str, Any]], pad_token_id: int) -> dict[str, Tensor]:
-    """Stack rows, padding each feature to the longest in the batch."""
-    batch = {}
-    for name in rows[0]:
-        arrays = [np.asarray(row[name], dtype=np.int64) for row in rows]
-        fill = pad_token_id if name == "input_ids" else IGNORE if name in _IGNORED_PADDING else 0
-        padded = np.full((len(rows), max(map(len, arrays)), *arrays[0].shape[1:]), fill, dtype=np.int64)
-        for target, array in zip(padded, arrays, strict=True):
-            target[: len(array)] = array
-        batch[name] = torch.from_numpy(padded)
-    lengths = torch.tensor([len(row["input_ids"]) for row in rows])
-    batch["attention_mask"] = (torch.arange(batch["input_ids"].shape[1]) < lengths[:, None]).long()
-    return batch

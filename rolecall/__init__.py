@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from modeling_noreventgen import NorEventGenConfig, NorEventGenForEventGeneration, NorEventGenProcessor
     from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor, RoseSelfAttention
     from rolecall_core.errors import RolecallError
     from rolecall_core.scoring import score
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "NorEventGenConfig",
+    "NorEventGenForEventGeneration",
+    "NorEventGenProcessor",
     "RolecallError",
     "RoseConfig",
     "RoseForMultiEventArgExtraction",
@@ -29,7 +33,9 @@ _HOMES = {
     "load": "rolecall.checkpoints",
     "load_dataset": "rolecall.arrow",
     "score": "rolecall_core.scoring",
-} | {name: "modeling_rose" for name in __all__ if name.startswith("Rose")}
+    **{name: "modeling_rose" for name in __all__ if name.startswith("Rose")},
+    **{name: "modeling_noreventgen" for name in __all__ if name.startswith("NorEventGen")},
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -27,6 +27,7 @@ FEATURES = Features(
         "meta": Value("string"),  # JSON, because its keys differ from record to record
         "sentences": List(_RANGE),
         "words": List(_RANGE),
+        "invalid": List({**dict.fromkeys(("kind", "type", "role", "text"), Value("string")), "sentence": _RANGE}),
     }
 )
 

@@ -6,11 +6,15 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
+from modeling_noreventgen import NorEventGenForEventGeneration, NorEventGenPipeline
 from modeling_rose import RoseForMultiEventArgExtraction, RosePipeline
 from rolecall_core.errors import RolecallError
 from rolecall_core.pipeline_base import EventPipeline
 
-_MODELS: dict[str, tuple[Any, type[EventPipeline]]] = {"rose": (RoseForMultiEventArgExtraction, RosePipeline)}
+_MODELS: dict[str, tuple[Any, type[EventPipeline]]] = {
+    "rose": (RoseForMultiEventArgExtraction, RosePipeline),
+    "noreventgen": (NorEventGenForEventGeneration, NorEventGenPipeline),
+}
 
 
 def load(model: str | os.PathLike[str], **options: Any) -> EventPipeline:

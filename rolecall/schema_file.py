@@ -31,13 +31,19 @@ def write_schema(schema: Schema, path: Path) -> None:
     YAML().dump(types, path)
 
 
-def read_schema(path: Path, derived: Schema) -> Schema:
-    """Read a schema. A role without a number of slots gets that of the `derived` schema, or one."""
+def read_schema(path: Path, derived: Schema) -> tuple[Schema, dict[str, str]]:
+    """Read a schema and its label translations. What the file leaves out (slots, or all types) is as in `derived`."""
     types = read_yaml(path, "base")  # every value as text, so that a label such as `true` or `007` stays as written
     if not isinstance(types, dict) or not types:
         raise RolecallError(f"{path} lists no event types. {_SHAPE}")
+    translations = next((types.pop(key) for key in list(types) if key.lower() == "translations"), None) or {}
+    if not isinstance(translations, dict) or not all(
+        words and isinstance(words, str) for words in translations.values()
+    ):
+        raise RolecallError(f"{path}: write the translations as `translations: {{Attack: angrep, Target: mål}}`.")
     slots = {entry["type"]: {role["role"]: role["slots"] for role in entry["roles"]} for entry in derived}
-    return [_read_type(name, fields, slots.get(name, {}), f"{path}, type {name}") for name, fields in types.items()]
+    schema = [_read_type(name, fields, slots.get(name, {}), f"{path}, type {name}") for name, fields in types.items()]
+    return schema or derived, translations
 
 
 def _read_type(name: str, fields: Any, derived: Mapping[str, int], place: str) -> TypeSchema:

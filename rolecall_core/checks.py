@@ -6,17 +6,19 @@ from difflib import get_close_matches
 from typing import Any, Literal
 
 from .errors import RolecallError
+from .invalid import KINDS
 from .offsets import SpanFinder, check_range, check_ranges
-from .record import Argument, Event, Record
+from .record import Argument, Event, Invalid, Record
 from .values import check_integer, check_label, check_list, check_object, check_score, check_string, show
 
 MAX_CHARACTERS = 5_000_000
 MAX_EVENTS = 50_000
 
-_RECORD_KEYS = frozenset({"id", "text", "events", "meta", "sentences", "words"})
+_RECORD_KEYS = frozenset({"id", "text", "events", "meta", "sentences", "words", "invalid"})
 _EVENT_KEYS = frozenset({"type", "trigger", "arguments", "score", "attributes", "sentence"})
 _SPAN_KEYS = frozenset({"start", "end", "text"})
 _ARGUMENT_KEYS = _SPAN_KEYS | {"role", "score"}
+_INVALID_KEYS = frozenset({"kind", "type", "role", "text", "sentence"})
 
 _LABEL_WORDS = ("event", "evt", "trigger", "argument", "annotation", "label", "relation", "mention", "span")
 
@@ -52,6 +54,8 @@ def _check(raw: object, place: str, depth: _Depth) -> Record:
             # An empty list says nothing about a text that has words, and would leave all of it unread.
             if fields.get(key) is not None and ((ranges := check_ranges(fields[key], text, key)) or not text.strip()):
                 record[key] = ranges
+        if depth == "arguments" and (invalid := check_list(fields.get("invalid"), '"invalid"')):
+            record["invalid"] = [_check_invalid(entry, text) for entry in invalid]
         if depth != "text":
             finder = SpanFinder(text)
             for event in _raw_events(fields.get("events"), unknown):
@@ -171,3 +175,19 @@ def _check_argument(raw: object, finder: SpanFinder) -> Argument:
     if (score := fields.get("score")) is not None:
         argument["score"] = check_score(score)
     return argument
+
+
+def _check_invalid(raw: object, text: str) -> Invalid:
+    fields = check_object(raw, _INVALID_KEYS, 'an item of "invalid"', '{"kind": "trigger", "text": "hird"}')
+    if fields.get("kind") not in KINDS:
+        raise RolecallError(f'an item of "invalid" has the kind {show(fields.get("kind"))}. Use: {", ".join(KINDS)}.')
+    name, role = (
+        None if fields.get(key) is None else check_label(fields[key], f'a "{key}"') for key in ("type", "role")
+    )
+    return Invalid(
+        kind=fields["kind"],
+        type=name,
+        role=role,
+        text=check_string(fields.get("text") or "", 'the "text" of an item of "invalid"'),
+        sentence=check_range(fields.get("sentence"), text, 'the "sentence" of an item of "invalid"'),
+    )

@@ -17,8 +17,6 @@ Row = TypeVar("Row", bound=Sized)
 # Documents are read this many characters at a time: enough to sort well, and few enough to bound memory.
 CHUNK_CHARACTERS = 200_000
 LEAST_DOCUMENT_CHARACTERS = 50
-# A batch ends before padding would pass this share of it.
-MOST_PADDING = 0.1
 
 
 class EventPipeline(Pipeline):
@@ -81,15 +79,28 @@ class EventPipeline(Pipeline):
     ) -> None:
         """Run the model's passes, and write what they find into the records."""
 
-    def run_batches(self, rows: Sequence[Row], run: Callable[[list[Row]], None], batch_size: int | None) -> None:
-        """Call `run` on batches of rows of like length, with smaller ones if memory runs out."""
+    def run_batches(
+        self,
+        rows: Sequence[Row],
+        run: Callable[[list[Row]], None],
+        batch_size: int | None,
+        *,
+        scale: int = 1,
+        most_padding: float = 0.1,
+    ) -> None:
+        """Call `run` on batches of rows of like length, with smaller ones if memory runs out.
+
+        A batch holds up to `scale` times the device's token budget, of which at most `most_padding` is padding.
+        """
         if batch_size is not None and batch_size < 1:
             raise RolecallError(f"The batch size must be at least 1, not {batch_size}.")
-        budget = self.cpu_batch_tokens if self.device.type == "cpu" else self.accelerator_batch_tokens
+        budget = scale * (self.cpu_batch_tokens if self.device.type == "cpu" else self.accelerator_batch_tokens)
         rows, done = sorted(rows, key=len, reverse=True), 0
         while done < len(rows):
             width = len(rows[done])
-            batch = _little_padded(rows[done : done + min(max(budget // width, 1), batch_size or len(rows))])
+            batch = _little_padded(
+                rows[done : done + min(max(budget // width, 1), batch_size or len(rows))], most_padding
+            )
             try:
                 run(batch)
             except (RuntimeError, MemoryError) as error:
@@ -118,12 +129,12 @@ class EventPipeline(Pipeline):
         return outputs
 
 
-def _little_padded(rows: list[Row]) -> list[Row]:
+def _little_padded(rows: list[Row], most_padding: float) -> list[Row]:
     """Return as many of the leading rows, longest first, as can share a batch."""
     width, padding = len(rows[0]), 0
     for count, row in enumerate(rows):
         padding += width - len(row)
-        if padding > MOST_PADDING * width * (count + 1):
+        if padding > most_padding * width * (count + 1):
             return rows[:count]
     return rows
 

@@ -26,6 +26,16 @@ class Event(TypedDict):
     sentence: NotRequired[list[int]]  # [start, end], which places an event that has no trigger
 
 
+class Invalid(TypedDict):
+    """Something that a generator wrote but that could not be placed, or that it could not finish."""
+
+    kind: str
+    type: str | None
+    role: str | None
+    text: str
+    sentence: list[int]
+
+
 class Record(TypedDict):
     id: NotRequired[str]
     text: str
@@ -33,6 +43,7 @@ class Record(TypedDict):
     meta: NotRequired[dict[str, Any]]
     sentences: NotRequired[list[list[int]]]
     words: NotRequired[list[list[int]]]
+    invalid: NotRequired[list[Invalid]]
 
 
 def span_at(text: str, start: int, end: int) -> Span:

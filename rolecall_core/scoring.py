@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .checks import check_record
 from .errors import RolecallError
+from .invalid import count_invalid, extra_predictions
 from .pairing import best_total, pair_documents
 from .record import Record, Span
 from .sentences import sentences_of
@@ -66,13 +67,15 @@ def score(
     if match not in ("offsets", "text"):
         raise RolecallError(f'match must be "offsets" or "text", not {match!r}.')
     by_text = match == "text"
+    pairs = pair_documents(_checked(gold, "gold document"), _checked(predictions, "prediction"))
+    invalid = count_invalid(predicted for _, predicted in pairs)
     documents = []
-    for expected, predicted in pair_documents(_checked(gold, "gold document"), _checked(predictions, "prediction")):
+    for expected, predicted in pairs:
         has_events = expected["events"] or predicted["events"]
         ends = [end for _, end in sentences_of(expected)] if has_events else []
         documents.append((_mentions(expected, ends, by_text), _mentions(predicted, ends, by_text)))
 
-    totals = dict.fromkeys(_applicable_keys(documents), Counts())
+    totals = {key: Counts(predicted=extra_predictions(key, invalid)) for key in _applicable_keys(documents, invalid)}
     for gold_events, predicted_events in documents:
         for key in totals:
             totals[key] += _count(key, gold_events, predicted_events, by_text)
@@ -107,9 +110,9 @@ def _mentions(record: Record, sentence_ends: list[int], by_text: bool) -> list[_
     return mentions
 
 
-def _applicable_keys(documents: list[tuple[list[_Mention], list[_Mention]]]) -> Iterable[str]:
-    for side in zip(*documents, strict=True):
-        if any(side) and all(event.trigger is None for events in side for event in events):
+def _applicable_keys(documents: list[tuple[list[_Mention], list[_Mention]]], invalid: Counter[str]) -> Iterable[str]:
+    for side, tried_triggers in zip(zip(*documents, strict=True), (False, invalid["trigger"]), strict=False):
+        if any(side) and not tried_triggers and all(event.trigger is None for events in side for event in events):
             return _TRIGGERLESS_KEYS
     if all([each.anchor for each in gold] == [each.anchor for each in predicted] for gold, predicted in documents):
         return _KEYS

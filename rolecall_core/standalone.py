@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import AutoTokenizer, ProcessorMixin
 from transformers.dynamic_module_utils import get_relative_import_files
-from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
+from transformers.utils import SAFE_WEIGHTS_NAME
 
 from .errors import RolecallError
 
 FORMAT_VERSION = 1
 _CORE_IMPORT = re.compile(r"^from rolecall_core\.(\w+) import", re.MULTILINE)
-_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
 def check_format_version(version: int) -> None:
@@ -24,6 +22,12 @@ def check_format_version(version: int) -> None:
             f"The checkpoint has format version {version}, and this rolecall reads up to version {FORMAT_VERSION}. "
             "Upgrade rolecall."
         )
+
+
+def check_least(config: Any, **least: int) -> None:
+    for name, bound in least.items():
+        if getattr(config, name) < bound:
+            raise RolecallError(f"{name} must be at least {bound}, not {getattr(config, name)}.")
 
 
 class SavesCode:
@@ -64,31 +68,3 @@ def unreadable_weights(model: str | os.PathLike[str], error: Exception) -> Rolec
         f"{Path(model, SAFE_WEIGHTS_NAME)} does not hold weights ({error}). It may be a web page, a Git LFS "
         "pointer or an unfinished download. Copy or download it again."
     )
-
-
-class StandaloneProcessor(SavesCode, ProcessorMixin):
-    """A tokenizer and the model's config. Settings live in the config alone, so the two cannot disagree."""
-
-    config_class: Any
-
-    def __init__(self, tokenizer: Any, config: Any) -> None:
-        # Without its files, a tokenizer still loads, with special tokens alone, and reads every word as unknown.
-        if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-            raise RolecallError(f"{tokenizer.name_or_path} has no usable tokenizer. It needs its tokenizer.json.")
-        super().__init__(tokenizer)
-        self.config = config
-
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> Any:
-        options = {name: kwargs[name] for name in _HUB_OPTIONS if kwargs.get(name) is not None}
-        path = pretrained_model_name_or_path
-        config = kwargs.get("config") or cls.config_class.from_pretrained(path, **options)
-        return cls(AutoTokenizer.from_pretrained(path, config=config, trust_remote_code=False, **options), config)
-
-    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
-        if not Path(save_directory, CONFIG_NAME).exists():
-            self.config.save_pretrained(save_directory)
-        return super().save_pretrained(save_directory, *args, **kwargs)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in super().to_dict().items() if key != "config"}

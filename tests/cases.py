@@ -64,4 +64,4 @@ SURROUNDINGS = [
         for before, after in zip(range(0, 72, 3), [0, 8, 3] * 8, strict=True)
     ),
 ]
-TRAINING = [*CASES.values(), ACROSS_SENTENCES, *SURROUNDINGS]
+TRAINING = [*CASES.values(), ACROSS_SENTENCES, *SURROUNDINGS, *CASES.values(), *CASES.values()]

@@ -76,3 +76,25 @@ def rose_checkpoint(tmp_path_factory, encoder, cases_folder):
 @pytest.fixture(scope="session")
 def rose(rose_checkpoint):
     return rolecall.load(rose_checkpoint)
+
+
+@pytest.fixture(scope="session")
+def generator(tmp_path_factory):
+    return tiny.save_generator(tmp_path_factory.mktemp("t5"))
+
+
+@pytest.fixture(scope="session")
+def noreventgen_checkpoint(tmp_path_factory, generator, cases_folder):
+    """A tiny NorEventGen that knows the hard cases by heart. Its input limit is not the default one."""
+    folder = tmp_path_factory.mktemp("noreventgen")
+    run_to_success(
+        *("train", "--model", "noreventgen", "--dataset", cases_folder, "--backbone", generator),
+        *("--output-dir", folder, "--set", "max_source_length=48"),
+        *("--max-steps", 800, "--eval-steps", 400, "--learning-rate", 5e-3, "--bf16", "false"),
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def noreventgen(noreventgen_checkpoint):
+    return rolecall.load(noreventgen_checkpoint)

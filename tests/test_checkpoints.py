@@ -23,7 +23,7 @@ from transformers import AutoConfig, AutoModel, AutoProcessor, pipeline
 source, by_parts, by_pipeline = sys.argv[1:]
 texts = json.load(sys.stdin)
 model, processor = (auto.from_pretrained(source, trust_remote_code=True) for auto in (AutoModel, AutoProcessor))
-assert model(**processor("Acme hired Bo.")).loss.isfinite()
+assert model(**processor({"text": "Acme hired Bo."})).loss.isfinite()
 model.save_pretrained(by_parts)
 processor.save_pretrained(by_parts)
 pipeline("event-extraction", model=by_parts, trust_remote_code=True).save_pretrained(by_pipeline)
@@ -34,7 +34,10 @@ for folder in source, by_parts, by_pipeline:
     results.append({"classes": [type(part).__name__ for part in loaded], "records": extract(texts)})
 print(json.dumps(results))
 """
-CLASSES = {"rose": ["RoseConfig", "RoseForMultiEventArgExtraction", "RoseProcessor"]}
+CLASSES = {
+    "rose": ["RoseConfig", "RoseForMultiEventArgExtraction", "RoseProcessor"],
+    "noreventgen": ["NorEventGenConfig", "NorEventGenForEventGeneration", "NorEventGenProcessor"],
+}
 
 
 @pytest.fixture(params=CLASSES)

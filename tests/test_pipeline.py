@@ -12,7 +12,7 @@ import rolecall
 from rolecall import RolecallError
 
 
-@pytest.fixture(params=["rose"])
+@pytest.fixture(params=["rose", "noreventgen"])
 def pipeline(request):
     return request.getfixturevalue(request.param)
 

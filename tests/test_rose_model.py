@@ -8,6 +8,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import rolecall
 from rolecall import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor, RoseSelfAttention
+from rolecall.training.plan import Task
 from rolecall.training.rose import prepare
 from rolecall_core.schema import derive_schema
 
@@ -29,7 +30,7 @@ SETTINGS = {"default": {}, "paper": PAPER} | {f"without {name[4:]}": {name: Fals
 
 def untrained(backbone, **settings):
     torch.manual_seed(0)
-    return prepare(str(backbone), derive_schema(RECORDS), RECORDS, [""] * len(RECORDS), settings)
+    return prepare(Task(str(backbone), derive_schema(RECORDS), RECORDS, [""] * len(RECORDS), settings))
 
 
 def scrambled(backbone, **settings):
@@ -116,7 +117,7 @@ def test_every_parameter_has_a_gradient_by_the_second_step(encoder, settings):
 
 def test_a_batch_without_triggers_still_reaches_every_parameter(encoder):
     prepared = untrained(encoder)
-    prepared.model(**prepared.processor("Hi.")).loss.backward()
+    prepared.model(**prepared.processor({"text": "Hi."})).loss.backward()
     assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in prepared.model.parameters())
 
 
@@ -163,7 +164,7 @@ def test_a_model_built_from_a_config_alone_starts_with_gamma_at_a_half_and_no_st
 
 def test_the_trigger_bias_starts_at_the_base_rate(encoder):
     records = [tiny.record("Acme hired Bo.", cases.HIRE)] * 100
-    model = prepare(str(encoder), derive_schema(records), records, [""] * 100, {}).model
+    model = prepare(Task(str(encoder), derive_schema(records), records, [""] * 100)).model
     # Four words make nine spans of up to three words, and one is a trigger.
     assert model.trigger_head.is_trigger.bias.sigmoid().item() == pytest.approx(1 / 9, abs=1e-3)
 

@@ -53,6 +53,47 @@ def save_encoder(folder, kind="roberta", layers=3, dropout=0.0):
     return folder
 
 
+def generator_tokenizer(kind="t5"):
+    if kind == "bart":
+        return tokenizer("roberta")
+    sentinels = [f"{'▁' * (kind == 'mt5')}<extra_id_{number}>" for number in (1, 0)]
+    pieces = unigram_pieces(["<pad>", "</s>", "<unk>"], sentinels)
+    return transformers.T5Tokenizer(vocab=pieces, extra_ids=0, additional_special_tokens=sentinels)
+
+
+def save_generator(folder, kind="t5"):
+    """`flan` and `mt5` have gated layers and an output layer of their own, as the real ones do."""
+    words = generator_tokenizer(kind)
+    torch.manual_seed(0)
+    if kind == "bart":
+        sides = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
+        shape = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sides.items()}
+        config = transformers.BartConfig(vocab_size=len(words), d_model=32, dropout=0.0, init_std=0.1, **shape)
+    else:
+        config = transformers.AutoConfig.for_model(
+            "mt5" if kind == "mt5" else "t5",
+            d_model=48,
+            d_kv=12,
+            d_ff=96,
+            num_layers=2,
+            num_decoder_layers=2,
+            num_heads=4,
+            **({} if kind == "t5" else {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}),
+            vocab_size=len(words) + 8,
+            dropout_rate=0.0,
+            decoder_start_token_id=0,
+        )
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config)
+    if kind in ("flan", "mt5"):
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.2)
+    model.save_pretrained(folder)
+    if kind == "flan":
+        file = folder / "config.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"tie_word_embeddings": False}))
+    words.save_pretrained(folder)
+    return folder
+
+
 def record(text, *events, **fields):
     """Write a record. An event is (type, trigger, (role, argument), ...); a span is its text, or (text, n) for its
     occurrence n, counted from 0."""

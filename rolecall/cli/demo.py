@@ -4,7 +4,7 @@ import logging
 import tempfile
 from importlib import resources
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -12,36 +12,41 @@ import rolecall
 from rolecall.data import read_corpus
 
 from .event_table import print_events
+from .options import Model, ModelOption
 
 logger = logging.getLogger("rolecall")
 
-BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
-EPOCHS = 8
+
+class Demo(NamedTuple):
+    language: str
+    backbone: str
+    epochs: int
+
+
+DEMOS = {
+    Model.rose: Demo("en", "sentence-transformers/all-MiniLM-L6-v2", 8),
+    Model.noreventgen: Demo("no", "google-t5/t5-small", 14),
+}
 
 
 def demo(
+    model: ModelOption = Model.rose,
     output_dir: Annotated[
         Path | None, typer.Option("--output-dir", help="A new folder in which to keep the model.")
     ] = None,
 ) -> None:
-    """Train a small model on the bundled news sample, and show what it finds in sentences that it has never seen."""
+    """Train a small model on bundled news, English for RoSE and Norwegian for NorEventGen, and run it on new text."""
     from rolecall.training.run import Run, train
 
+    language, backbone, epochs = DEMOS[model]
     logger.info("The sample is model-written and model-labelled, so its scores are no benchmark.")
-    with (
-        resources.as_file(resources.files("rolecall") / "samples") as samples,
-        tempfile.TemporaryDirectory() as scratch,
-    ):
-        folder = output_dir or Path(scratch)
-        train(
-            Run(
-                "rose", read_corpus(samples / "news_en.jsonl"), folder, BACKBONE, arguments={"num_train_epochs": EPOCHS}
-            )
-        )
-        texts = (samples / "news_en_unseen.txt").read_text(encoding="utf-8").splitlines()
+    with resources.as_file(resources.files("rolecall")) as package, tempfile.TemporaryDirectory() as scratch:
+        corpus, folder = read_corpus(package / f"samples/news_{language}.jsonl"), output_dir or Path(scratch)
+        train(Run(model.value, corpus, folder, backbone, language, arguments={"num_train_epochs": epochs}))
+        texts = (package / f"samples/news_{language}_unseen.txt").read_text(encoding="utf-8").splitlines()
         print()
         print_events(rolecall.load(folder)(texts))
     if output_dir is None:
-        logger.info("The model was not kept. To keep it, run `rolecall demo --output-dir FOLDER`.")
+        logger.info("The model was not kept. To keep it, add --output-dir FOLDER.")
     else:
         logger.info('Try your own text: rolecall extract %s --text "..."', output_dir)

@@ -14,9 +14,18 @@ from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
-from .options import BatchSizeOption, DataDirOption, DatasetOption, FormatOption, GivenTriggersOption, ModelArgument
+from .options import (
+    BatchSizeOption,
+    DataDirOption,
+    DatasetOption,
+    FormatOption,
+    GivenTriggersOption,
+    ModelArgument,
+    UnconstrainedOption,
+    pipeline_options,
+)
 from .progress import counted
-from .score_table import JsonOption, Match, MatchOption, print_scores
+from .score_table import JsonOption, Match, MatchOption, print_scores, report_invalid
 
 logger = logging.getLogger("rolecall")
 
@@ -36,6 +45,7 @@ def evaluate(
     ] = None,
     as_json: JsonOption = False,
     batch_size: BatchSizeOption = None,
+    unconstrained: UnconstrainedOption = False,
 ) -> None:
     """Run a model over labelled data, and score it."""
     corpus = read_corpus(dataset, data_dir, format)
@@ -54,7 +64,9 @@ def evaluate(
         given_triggers = True
     if len(corpus.splits) > 1:
         logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)
-    predictions = list(counted(pipeline.stream(gold, given_triggers=given_triggers, batch_size=batch_size), len(gold)))
+    predictions = list(
+        counted(pipeline.stream(gold, **pipeline_options(given_triggers, batch_size, unconstrained)), len(gold))
+    )
     scores = rolecall.score(gold, predictions, match=match.value)
     if output is not None:
         gold_file, predictions_file, scores_file = (output / name for name in _FILES)
@@ -62,6 +74,7 @@ def evaluate(
         write_records(predictions, predictions_file)
         scores_file.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
     print_scores(scores, as_json=as_json)
+    report_invalid(predictions)
 
 
 def _unseen_part(gold: list[Record], training_data: Any) -> list[Record]:

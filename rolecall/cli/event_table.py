@@ -29,6 +29,8 @@ def print_events(records: Iterable[Record]) -> None:
             for argument in event["arguments"]:
                 table.add_row("", "", _plain(argument["role"]), _plain(argument["text"]), f"{argument['score']:.2f}")
         console.print(table if record["events"] else " (no events)", end="\n")
+        for entry in record.get("invalid", ()):
+            console.print(_plain(f" invalid ({entry['kind']}): {entry['text']}", "yellow"))
         console.print()
 
 

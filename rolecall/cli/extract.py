@@ -14,7 +14,7 @@ from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 
 from .event_table import print_events
-from .options import BatchSizeOption, GivenTriggersOption, ModelArgument
+from .options import BatchSizeOption, GivenTriggersOption, ModelArgument, UnconstrainedOption, pipeline_options
 from .progress import counted
 
 logger = logging.getLogger("rolecall")
@@ -32,6 +32,7 @@ def extract(
         Path | None, typer.Option("--output", "-o", help="The .jsonl file to write, instead of standard output.")
     ] = None,
     batch_size: BatchSizeOption = None,
+    unconstrained: UnconstrainedOption = False,
 ) -> None:
     """Find the events in texts. Shows a table on a terminal, and otherwise writes JSON Lines."""
     if not inputs and not texts:
@@ -42,7 +43,7 @@ def extract(
         )
     refuse_overwriting(inputs or [], output)
     documents = chain(read_inputs(inputs or [], keep_events=given_triggers), texts or [])
-    records = rolecall.load(model).stream(documents, given_triggers=given_triggers, batch_size=batch_size)
+    records = rolecall.load(model).stream(documents, **pipeline_options(given_triggers, batch_size, unconstrained))
     if output is None and sys.stdout.isatty():
         print_events(records)
         return

@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +10,16 @@ from rolecall.data import CORPORA, FORMATS
 
 DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file or a folder."
 
+
+class Model(StrEnum):
+    rose = "rose"
+    noreventgen = "noreventgen"
+
+
+ModelOption = Annotated[Model, typer.Option("--model", help="The kind of model.")]
+UnconstrainedOption = Annotated[
+    bool, typer.Option("--unconstrained", help="Let NorEventGen write any token, as in its paper.")
+]
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint's folder or Hub id.")]
 DatasetArgument = Annotated[str, typer.Argument(metavar="NAME|PATH", help=DATASET_HELP)]
 DatasetOption = Annotated[str, typer.Option("--dataset", metavar="NAME|PATH", help=DATASET_HELP)]
@@ -23,3 +34,9 @@ BatchSizeOption = Annotated[
     int | None,
     typer.Option("--batch-size", min=1, help="The most rows in a batch. By default, a token budget decides."),
 ]
+
+
+def pipeline_options(given_triggers: bool, batch_size: int | None, unconstrained: bool) -> dict[str, Any]:
+    return {"given_triggers": given_triggers, "batch_size": batch_size} | (
+        {"constrained": False} if unconstrained else {}
+    )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.cli.score_table import JsonOption, Match, MatchOption, print_scores
+from rolecall.cli.score_table import JsonOption, Match, MatchOption, print_scores, report_invalid
 from rolecall.data import read_corpus
 from rolecall_core import scoring
 from rolecall_core.errors import RolecallError
@@ -19,7 +19,9 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score predicted events against gold."""
-    print_scores(scoring.score(_read_split(gold), _read_split(predictions), match=match.value), as_json=as_json)
+    expected, found = _read_split(gold), _read_split(predictions)
+    print_scores(scoring.score(expected, found, match=match.value), as_json=as_json)
+    report_invalid(found)
 
 
 def _read_split(path: Path) -> list[Record]:

@@ -1,7 +1,8 @@
 """What `score` and `evaluate` share: the `--match` and `--json` options, and printing scores."""
 
 import json
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,6 +10,11 @@ import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+from rolecall_core.invalid import count_invalid, extra_predictions
+from rolecall_core.record import Record
+
+logger = logging.getLogger("rolecall")
 
 
 class Match(StrEnum):
@@ -35,3 +41,16 @@ def print_scores(scores: Mapping[str, Mapping[str, float]], *, as_json: bool) ->
         counts = (str(values[name]) for name in ("correct", "predicted", "gold"))
         table.add_row(key, *percentages, *counts)
     Console().print(table)
+
+
+def report_invalid(predictions: Sequence[Record]) -> None:
+    """Say how much of what a generator wrote was invalid, as in Table 5 of NorEventGen's paper."""
+    if invalid := count_invalid(predictions):
+        events = [event for record in predictions for event in record["events"]]
+        logger.warning(
+            "Invalid generations: %d types and %d triggers in %d events; %d roles and %d spans in %d arguments. "
+            "%d records were unfinished, and %d stretches malformed.",
+            *(invalid["type"], invalid["trigger"], len(events) + invalid["type"], invalid["role"], invalid["argument"]),
+            sum(len(event["arguments"]) for event in events) + extra_predictions("arg_c", invalid),
+            *(invalid["unfinished"], invalid["malformed"]),
+        )

@@ -1,6 +1,5 @@
 """`rolecall train`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,18 +7,14 @@ import typer
 
 from rolecall.data import read_corpus
 
-from .options import DataDirOption, DatasetOption, FormatOption
-
-
-class Model(StrEnum):
-    rose = "rose"
+from .options import DataDirOption, DatasetOption, FormatOption, Model, ModelOption
 
 
 def train(
     context: typer.Context,
     dataset: DatasetOption,
     output_dir: Annotated[Path, typer.Option("--output-dir", help="A new folder, which becomes the checkpoint.")],
-    model: Annotated[Model, typer.Option("--model", help="The kind of model.")] = Model.rose,
+    model: ModelOption = Model.rose,
     data_dir: DataDirOption = None,
     format: FormatOption = None,
     backbone: Annotated[

@@ -1,11 +1,28 @@
-"""What training needs to know about a kind of model."""
+"""What training gives a kind of model, and what it needs back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.schema import Schema
+
+
+@dataclass
+class Task:
+    backbone: str
+    schema: Schema
+    records: Sequence[Record]  # training data alone
+    places: Sequence[str]
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the user's config fields
+    language: str = "en"
+    translations: Mapping[str, str] = field(default_factory=dict)
+
+    def require_triggers(self, remedy: str) -> None:
+        for record, place in zip(self.records, self.places, strict=True):
+            if any(event["trigger"] is None for event in record["events"]):
+                raise RolecallError(f"{place}: an event has no trigger. {remedy}")
 
 
 @dataclass
@@ -25,6 +42,5 @@ class ModelKind:
     fixed_settings: tuple[str, ...]  # config fields that the backbone or the format decides
     arguments_class: type
     trainer_class: type
-    default_backbone: Callable[[str], str]  # for a language
-    # From the backbone's name, the schema, the training records and their places, and the user's config fields.
-    prepare: Callable[[str, Schema, Sequence[Record], Sequence[str], Mapping[str, Any]], Prepared]
+    backbones: Mapping[str, str]  # the default for each language, and under "other" for the rest
+    prepare: Callable[[Task], Prepared]

@@ -1,9 +1,8 @@
 """RoSE's training: settings read off the data, weights from the backbone, and learning rates."""
 
 import logging
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,12 +12,11 @@ from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RosePipeli
 from modeling_rose.configuration_rose import BACKBONE_FIELDS
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record, Span
-from rolecall_core.schema import Schema, covering
-from rolecall_core.sentences import sentences_of
+from rolecall_core.record import Record
 
 from .backbones import backbone_config, backbone_tokenizer, backbone_weights
-from .plan import ModelKind, Prepared
+from .limits import rose_limits, spans_keep_words_whole
+from .plan import ModelKind, Prepared, Task
 from .rose_weights import is_new_weight, start_from_backbone
 from .trainer import EventTrainerMixin, Scores
 
@@ -26,9 +24,6 @@ logger = logging.getLogger("rolecall")
 
 TARGET_STEPS = 3500
 CROSS_ATTENTION_FACTOR = 1.5
-# The share of the training data that each derived limit admits.
-WINDOW_COVERAGE, SPAN_COVERAGE, WHOLE_WORD_COVERAGE, REPEAT_COVERAGE = 0.98, 0.995, 0.98, 0.98
-MOST_CONTEXT_SENTENCES = 8
 
 
 @dataclass
@@ -54,20 +49,19 @@ class RoseTrainer(EventTrainerMixin, Trainer):
         return self.args.new_weights_factor if is_new_weight(parameter_name) else 1.0
 
 
-def prepare(
-    backbone: str, schema: Schema, records: Sequence[Record], places: Sequence[str], settings: Mapping[str, Any]
-) -> Prepared:
-    for record, place in zip(records, places, strict=True):
-        if any(event["trigger"] is None for event in record["events"]):
-            raise RolecallError(f"{place}: an event has no trigger, and RoSE needs one. Label the word that says it.")
+def prepare(task: Task) -> Prepared:
+    task.require_triggers("RoSE needs one: label the word that says it.")
+    backbone, records = task.backbone, task.records
     shape, tokenizer = backbone_config(backbone), backbone_tokenizer(backbone)
-    settings = {"schema": schema, **settings}
+    settings = {"schema": task.schema, "token_dropout": 0.1, "mask_token_id": tokenizer.mask_token_id, **task.settings}
 
     def processor_with(**derived: Any) -> RoseProcessor:
         return RoseProcessor(tokenizer, RoseConfig.from_backbone(shape, **{**derived, **settings}))
 
-    whole_words = _spans_keep_words_whole(processor_with(), records)
-    processor = processor_with(whole_words=whole_words, **_limits(processor_with(whole_words=whole_words), records))
+    whole_words = spans_keep_words_whole(processor_with().read(records))
+    processor = processor_with(
+        whole_words=whole_words, **rose_limits(processor_with(whole_words=whole_words).read(records))
+    )
     config = processor.config
 
     reach: Reach = defaultdict(Counter)
@@ -92,45 +86,6 @@ def prepare(
     return Prepared(model, processor, rows, recommended, TARGET_STEPS)
 
 
-def _spans(record: Record) -> tuple[list[Span], list[Span]]:
-    """Return a record's triggers, and its arguments."""
-    triggers = [event["trigger"] for event in record["events"] if event["trigger"]]
-    return triggers, [argument for event in record["events"] for argument in event["arguments"]]
-
-
-def _spans_keep_words_whole(processor: RoseProcessor, records: Sequence[Record]) -> bool:
-    documents = (document for document in processor.read(records) if document.pieces)
-    cuts = [not doc.is_on_words(span) for doc in documents for spans in _spans(doc.record) for span in spans]
-    return not covering(cuts, WHOLE_WORD_COVERAGE)
-
-
-def _limits(processor: RoseProcessor, records: Sequence[Record]) -> dict[str, int]:
-    """Set the window and the span limits by how far and how long the training data's spans are."""
-    distances, repeats = [], []
-    trigger_words: list[int] = []
-    argument_words: list[int] = []
-    for document in processor.read(records):
-        if not document.pieces:
-            continue
-        for lengths, spans in zip((trigger_words, argument_words), _spans(document.record), strict=True):
-            lengths += (end - start for start, end in map(document.word_range, spans))
-        starts = [start for start, _ in sentences_of(document.record)]
-        on_trigger: Counter[tuple[int, int, str]] = Counter()
-        for event in document.record["events"]:
-            assert event["trigger"] is not None
-            on_trigger[event["trigger"]["start"], event["trigger"]["end"], event["type"]] += 1
-            home = bisect_right(starts, event["trigger"]["start"])
-            for span in event["arguments"]:
-                distances.append(max(abs(bisect_right(starts, at) - home) for at in (span["start"], span["end"] - 1)))
-        repeats += on_trigger.values()
-    return {
-        "context_sentences": min(covering(distances, WINDOW_COVERAGE), MOST_CONTEXT_SENTENCES),
-        "max_span_words": max(covering(argument_words, SPAN_COVERAGE), RoseConfig.max_span_words),
-        "max_trigger_words": max(covering(trigger_words, SPAN_COVERAGE), RoseConfig.max_trigger_words),
-        "max_events_per_trigger": max(covering(repeats, REPEAT_COVERAGE), 1),
-    }
-
-
 def _report_reach(kind: str, outcomes: Counter[str]) -> None:
     total, missed = outcomes.total(), outcomes.total() - outcomes[REACHED]
     causes = ", ".join(f"{count:,} {cause}" for cause, count in outcomes.most_common() if cause != REACHED)
@@ -141,9 +96,14 @@ def _report_reach(kind: str, outcomes: Counter[str]) -> None:
 
 ROSE = ModelKind(
     config_class=RoseConfig,
-    fixed_settings=("format_version", "position_offset", *(name for name in BACKBONE_FIELDS if "dropout" not in name)),
+    fixed_settings=(
+        "format_version",
+        "position_offset",
+        "mask_token_id",
+        *(name for name in BACKBONE_FIELDS if "dropout" not in name),
+    ),
     arguments_class=RoseTrainingArguments,
     trainer_class=RoseTrainer,
-    default_backbone=lambda language: "FacebookAI/roberta-base" if language == "en" else "FacebookAI/xlm-roberta-base",
+    backbones={"en": "FacebookAI/roberta-base", "other": "FacebookAI/xlm-roberta-base"},
     prepare=prepare,
 )

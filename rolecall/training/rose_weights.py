@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from modeling_rose import RoseForMultiEventArgExtraction
-from modeling_rose.loss_rose import IGNORE
 from modeling_rose.role_graphs import count_priors
 from rolecall_core.document import tokenize
+from rolecall_core.padding import IGNORE
 from rolecall_core.record import Record
 from rolecall_core.schema import label_in_words
 

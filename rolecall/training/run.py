@@ -18,15 +18,18 @@ from rolecall_core.record import Record
 from rolecall_core.schema import check_labels, derive_schema
 
 from .hardware import keep_freed_memory
-from .plan import ModelKind
+from .noreventgen import NOREVENTGEN
+from .plan import ModelKind, Task
 from .progress import ProgressReport, describe_scores
 from .rose import ROSE
 from .schedule import build_arguments
 
 logger = logging.getLogger("rolecall")
 
-MODELS: dict[str, ModelKind] = {"rose": ROSE}
-_ENGLISH = ("en", "eng", "english")
+MODELS: dict[str, ModelKind] = {"rose": ROSE, "noreventgen": NOREVENTGEN}
+_LANGUAGES = dict.fromkeys(("eng", "english"), "en") | dict.fromkeys(
+    ("nb", "nn", "nor", "nob", "nno", "norwegian", "norsk"), "no"
+)
 
 
 @dataclass
@@ -50,14 +53,16 @@ def train(run: Run) -> None:
     schema = derive_schema(records)
     if not schema:
         raise RolecallError(f"The training data in {run.corpus.name} has no events. Label some: see docs/data.md.")
+    translations: dict[str, str] = {}
     if run.schema is not None:
-        schema = read_schema(run.schema, schema)
+        schema, translations = read_schema(run.schema, schema)
         for split, in_split in run.corpus.splits.items():
             if split == "train" or _is_trained_on(run, split):
                 check_labels(schema, in_split, run.corpus.places[split])
 
     language = (run.language or run.corpus.language or "en").lower().replace("_", "-").split("-")[0]
-    backbone = run.backbone or kind.default_backbone("en" if language in _ENGLISH else language)
+    language = _LANGUAGES.get(language, language)
+    backbone = run.backbone or kind.backbones.get(language, kind.backbones["other"])
     events = sum(len(record["events"]) for record in records)
     logger.info(
         "Training %s on %s documents with %s events of %d types.",
@@ -67,7 +72,7 @@ def train(run: Run) -> None:
         len(schema),
     )
     set_seed(run.arguments.get("seed", 42))
-    prepared = kind.prepare(backbone, schema, records, places, run.settings)
+    prepared = kind.prepare(Task(backbone, schema, records, places, run.settings, language, translations))
     prepared.model.config.training_data = data
 
     arguments = build_arguments(

@@ -14,6 +14,8 @@ from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Record
 from rolecall_core.scoring import score
 
+from .sampler import LikeLengthSampler
+
 Scores = Mapping[str, Mapping[str, float]]
 
 
@@ -56,6 +58,14 @@ class EventTrainerMixin:
             predicted = list(zip(share, self.pipeline([gold[index] for index in share], **options), strict=True))
         by_index = dict(gather_object(predicted))
         return score(gold, [by_index[index] for index in range(len(gold))])
+
+    def _get_train_sampler(self: Any, train_dataset: Any = None) -> Any:
+        if self.args.train_sampling_strategy != "group_by_length":
+            return super()._get_train_sampler(train_dataset)  # type: ignore[misc]
+        rows = self.train_dataset if train_dataset is None else train_dataset
+        update = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        return LikeLengthSampler([len(row["input_ids"]) for row in rows], update, seed)
 
     def create_optimizer(self: Any, model: Any = None) -> Any:
         if self.optimizer is None:

@@ -1,0 +1,140 @@
+"""A generated record as events with offsets into the text, and a list of what could not be placed."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from rolecall_core.record import Argument, Event, Invalid, Span, span_at
+
+from .grammar import Clause, Grammar, Phrase, Tokens
+from .source import Source
+
+Offsets = tuple[int, int]
+# In characters of distance from arguments: what it costs two events to share one occurrence of a repeated trigger,
+# and to stand in another order than they were written in.
+SHARING_COST, REORDERING_COST = 30, 10_000
+
+
+class Grounding:
+    """Adds the events generated for one source to its record."""
+
+    def __init__(self, source: Source, grammar: Grammar, tokenizer: Any) -> None:
+        self.source, self.grammar, self.tokenizer = source, grammar, tokenizer
+        self.record = source.document.record
+
+    def add(self, ids: Sequence[int], probabilities: Sequence[float]) -> None:
+        parse = self.grammar.parse(ids)
+        for tokens in parse.stray:
+            self._reject("malformed", tokens)
+        if parse.unfinished is not None:
+            self._reject("unfinished", parse.unfinished)
+        clauses = []
+        for clause in parse.events:
+            if clause.head.label is not None:
+                clauses.append(clause)
+                continue
+            self._reject("type", clause.head.tokens)
+            for argument in clause.arguments:
+                self._reject("orphan", argument.tokens, role=argument.label)
+        seen = set()
+        if self.source.piece.own_start > self.source.piece.start and not self.grammar.use_triggers:
+            seen = {event["type"] for event in self.record["events"] if event["sentence"] == self._sentence()}
+        kept: set[object] = set()
+        for clause, trigger in zip(clauses, self._place_triggers(clauses), strict=True):
+            event = self._event(clause, trigger, probabilities)
+            identity = event["type"], trigger, *((a["role"], a["start"], a["end"]) for a in event["arguments"])
+            anchor = event["trigger"] or next(iter(event["arguments"]), None)
+            if self._owns(anchor) if anchor else event["type"] not in seen:
+                if trigger is None or identity not in kept:
+                    self.record["events"].append(event)
+                kept.add(identity)
+
+    def _event(self, clause: Clause, trigger: Offsets | None, probabilities: Sequence[float]) -> Event:
+        name, text = str(clause.head.label), self.record["text"]
+        event: Event = {"type": name, "trigger": span_at(text, *trigger) if trigger else None, "arguments": []}
+        event["score"] = round(math.prod(probabilities[clause.head.start : clause.head.end]), 4)
+        if trigger is None:
+            event["sentence"] = self._sentence()
+            if self.grammar.use_triggers:
+                self._reject("trigger", clause.head.tokens, name)
+            elif clause.head.tokens:
+                self._reject("malformed", clause.head.tokens, name)
+        placed: dict[tuple[int, int, str], float] = {}
+        for phrase in clause.arguments:
+            if phrase.label is None:
+                self._reject("role", phrase.tokens, name)
+            elif not (found := self._find(phrase)):
+                self._reject("argument", phrase.tokens, name, phrase.label)
+            elif free := [offsets for offsets in found if (*offsets, phrase.label) not in placed]:
+                nearest = min(free, key=lambda offsets: _distance(offsets, trigger))
+                placed[*nearest, phrase.label] = math.prod(probabilities[phrase.start : phrase.end + 1])
+        event["arguments"] = [
+            Argument(role=role, **span_at(text, start, end), score=round(score, 4))
+            for (start, end, role), score in sorted(placed.items())
+        ]
+        return event
+
+    def _place_triggers(self, clauses: list[Clause]) -> list[Offsets | None]:
+        """Choose each trigger's occurrence: in the order written, and near its arguments (a Viterbi search)."""
+        # For each place of the latest trigger: the least cost, and the places that give it, as a linked list.
+        paths: dict[Offsets, tuple[float, Any]] = {(-1, -1): (0, None)}
+        previous = None
+        for index, clause in enumerate(clauses):
+            if not self.grammar.use_triggers or not (candidates := self._find(clause.head)):
+                continue
+            arguments = [found for argument in clause.arguments if (found := self._find(argument))]
+            written = [phrase[:2] for phrase in (clause.head, *clause.arguments)]
+            sharing = REORDERING_COST if written == previous else SHARING_COST
+            steps = {}
+            for place in candidates:
+                costs = {
+                    at: cost + sharing * (at == place) + REORDERING_COST * (at > place)
+                    for at, (cost, _) in paths.items()
+                }
+                best = min(costs, key=costs.__getitem__)
+                distance = sum(min(_distance(offsets, place) for offsets in found) for found in arguments)
+                steps[place] = costs[best] + distance, (index, place, paths[best][1])
+            paths, previous = steps, written
+        places: list[Offsets | None] = [None] * len(clauses)
+        path = min(paths.values(), key=lambda path: path[0])[1]
+        while path:
+            index, places[index], path = path
+        return places
+
+    def _find(self, phrase: Phrase) -> list[Offsets]:
+        """Return the whole-word occurrences of a span or, if it has none, those of its string."""
+        document, piece = self.source.document, self.source.piece
+        if ranges := self.source.occurrences(phrase.tokens):
+            return [(document.word_starts[start], document.word_ends[end - 1]) for start, end in ranges]
+        if not (words := self._spell(phrase.tokens).split()):
+            return []
+        pattern = re.compile(r"\s+".join(map(re.escape, words)))
+        bounds = document.word_starts[piece.start], document.word_ends[piece.end - 1]
+        found = [match.span() for match in pattern.finditer(self.record["text"], *bounds)]
+        return [at for at in found if document.is_on_words(span_at(self.record["text"], *at))] or found
+
+    def _owns(self, span: Span) -> bool:
+        return self.source.piece.own_start <= self.source.document.word_range(span)[0] < self.source.piece.own_end
+
+    def _sentence(self) -> list[int]:
+        return list(self.source.piece.sentence)
+
+    def _spell(self, tokens: Tokens) -> str:
+        brackets = {self.grammar.open: " (", self.grammar.close: ")"}
+        pieces = [
+            brackets.get(token) or self.tokenizer.convert_ids_to_tokens(token) or self.tokenizer.unk_token
+            for token in tokens
+        ]
+        return self.tokenizer.convert_tokens_to_string(pieces).strip()
+
+    def _reject(self, kind: str, tokens: Tokens, name: str | None = None, role: str | None = None) -> None:
+        entry = Invalid(kind=kind, type=name, role=role, text=self._spell(tokens), sentence=self._sentence())
+        self.record.setdefault("invalid", []).append(entry)
+
+
+def _distance(span: Offsets, trigger: Offsets | None) -> int:
+    """Count the characters between two spans. The trigger itself is the last choice for its own argument."""
+    if trigger is None:
+        return 0
+    return REORDERING_COST // 10 if span == trigger else max(span[0] - trigger[1], trigger[0] - span[1], 0)

@@ -1,0 +1,134 @@
+"""NorEventGen's training: brackets, letters and wording for the backbone, and its learning rate."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from transformers import AutoModelForSeq2SeqLM, Seq2SeqTrainer, Seq2SeqTrainingArguments
+
+from modeling_noreventgen import (
+    NorEventGenConfig,
+    NorEventGenForEventGeneration,
+    NorEventGenPipeline,
+    NorEventGenProcessor,
+)
+from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
+from rolecall_core.errors import RolecallError
+from rolecall_core.record import Record
+from rolecall_core.scoring import score
+
+from .backbones import backbone_config, backbone_tokenizer, backbone_weights
+from .letters import add_missing_letters
+from .limits import spans_keep_words_whole
+from .plan import ModelKind, Prepared, Task
+from .trainer import EventTrainerMixin, Scores
+from .translations import built_in_translations, word_labels
+
+logger = logging.getLogger("rolecall")
+
+TARGET_STEPS = 2000
+NORWEGIAN_LETTERS = "æøåÆØÅ"
+
+
+class NorEventGenTrainer(EventTrainerMixin, Seq2SeqTrainer):
+    pipeline_class = NorEventGenPipeline
+
+    def validate(self, gold: Sequence[Record]) -> tuple[Scores, list[str]]:
+        scores = self.score_pipeline(gold)
+        keys = [key for key in _reported_keys(self.model.config) if key in scores]
+        return {key: scores[key] for key in keys}, keys[1:2]
+
+
+def _reported_keys(config: NorEventGenConfig) -> list[str]:
+    """The second of these chooses the best checkpoint."""
+    return ["trg_c", "arg_c", "arg_c_unattached"] if config.use_triggers else ["evt_c", "arg_c_unattached"]
+
+
+def prepare(task: Task) -> Prepared:
+    shape = backbone_config(task.backbone)
+    if not shape.is_encoder_decoder:
+        raise RolecallError(
+            f"NorEventGen needs an encoder-decoder, and {task.backbone} is a {shape.model_type} model. "
+            "Name a T5, such as google-t5/t5-small."
+        )
+    chosen = NorEventGenConfig(**task.settings)
+    if chosen.use_triggers:
+        task.require_triggers("Label the word that says it, or train with --set use_triggers=false.")
+    tokenizer = backbone_tokenizer(task.backbone)
+    brackets = _brackets(tokenizer, chosen, task.backbone)
+    translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
+    wording = word_labels(task.schema, translations)
+    backbone = backbone_weights(AutoModelForSeq2SeqLM, task.backbone)
+    alphabet = NORWEGIAN_LETTERS * (task.language == "no")
+    if letters := add_missing_letters(
+        tokenizer, backbone, [alphabet, *wording.values(), *(item["text"] for item in task.records)]
+    ):
+        logger.info("Added letters that the tokenizer lacked: %s.", " ".join(letters))
+
+    derived = {
+        "schema": task.schema,
+        "wording": wording,
+        "backbone": _portable(shape),
+        "separate_output_layer": backbone.get_output_embeddings().weight is not backbone.get_input_embeddings().weight,
+    }
+
+    def processor_with(**fields: Any) -> NorEventGenProcessor:
+        return NorEventGenProcessor(tokenizer, NorEventGenConfig(**{**derived, **fields, **task.settings, **brackets}))
+
+    derived["whole_words"] = spans_keep_words_whole(processor_with().read(task.records))
+    rows = processor_with().training_rows(task.records)
+    processor = processor_with(
+        max_target_length=max(2 * max(len(row["labels"]) for row in rows), chosen.max_target_length)
+    )
+    _report_round_trip(processor, task.records)
+
+    model = NorEventGenForEventGeneration(processor.config)
+    model.backbone.load_state_dict(backbone.state_dict())
+    # T5's weights are far larger than BART's, and need a far larger rate: 1e-3 for small, 4.4e-4 for base.
+    rate = (4.4e-4 if shape.model_type in (*FAST_MODEL_TYPES, "umt5") else 5e-5) * (768 / shape.hidden_size) ** 2
+    recommended = {"learning_rate": min(round(rate, 5), 1e-3), "per_device_train_batch_size": 8}
+    return Prepared(model, processor, rows, recommended, TARGET_STEPS)
+
+
+def _brackets(tokenizer: Any, chosen: NorEventGenConfig, backbone: str) -> dict[str, Any]:
+    vocabulary, fields = tokenizer.get_vocab(), {}
+    reserved = {tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id}
+    for number, (side, named) in enumerate({"open": chosen.open_token, "close": chosen.close_token}.items()):
+        spellings = [named] if named else [f"▁<extra_id_{number}>", f"<extra_id_{number}>"]
+        token = next((token for token in spellings if token in vocabulary and vocabulary[token] not in reserved), None)
+        if token is None:
+            raise RolecallError(
+                f"{backbone} has no token {spellings[-1]} to use as a bracket. Name two different tokens of its "
+                "vocabulary that texts do not need, with --set open_token=TOKEN --set close_token=TOKEN."
+            )
+        reserved.add(vocabulary[token])
+        fields |= {f"{side}_token": token, f"{side}_id": vocabulary[token]}
+    return fields
+
+
+def _portable(shape: Any) -> dict[str, Any]:
+    """Return a backbone's config as fields from which it can be built again, without its path."""
+    fields = {key: value for key, value in shape.to_dict().items() if not key.startswith("_")}
+    if "scale_decoder_outputs" in fields:  # T5's config derives this from `tie_word_embeddings`, then sets that to true
+        fields["tie_word_embeddings"] = fields["scale_decoder_outputs"]
+    return {key: value for key, value in fields.items() if key not in ("task_specific_params", "dtype")}
+
+
+def _report_round_trip(processor: NorEventGenProcessor, records: Sequence[Record]) -> None:
+    scores = score(records, processor.round_trip(records))
+    keys = [key for key in _reported_keys(processor.config) if key in scores]
+    logger.info(
+        "Written as records and grounded again, the training gold scores %s. %.1f%% of its arguments are out of reach.",
+        ", ".join(f"{key} {100 * scores[key]['f1']:.1f}" for key in keys),
+        100 * (1 - scores[keys[1]]["recall"]) if scores[keys[1]]["gold"] else 0,
+    )
+
+
+NOREVENTGEN = ModelKind(
+    config_class=NorEventGenConfig,
+    fixed_settings=("format_version", "separate_output_layer", "open_id", "close_id"),
+    arguments_class=Seq2SeqTrainingArguments,
+    trainer_class=NorEventGenTrainer,
+    backbones={"en": "google/flan-t5-base", "no": "north/t5_base_NCC", "other": "google/mt5-base"},
+    prepare=prepare,
+)
