@@ -50,7 +50,7 @@ class Decoder:
         self.padding = nn.utils.rnn.pad_sequence([row.new_zeros(len(row)) for row in encoded], True, -torch.inf)
         # (layers, key or value, rows, heads, steps, head size)
         self.cache = self.memory.new_empty(len(self.decoder.block), 2, len(encoded), config.num_heads, 0, config.d_kv)
-        self.steps = 0
+        self.steps, self.bias = 0, self.memory.new_empty(0)
 
     def step(self, ids: Tensor) -> None:  # (rows, new tokens)
         rows, start, end = len(ids), self.steps, self.steps + ids.shape[1]
@@ -58,11 +58,11 @@ class Decoder:
             self._grow(rows, end if start == 0 else max(2 * start, CACHE_STEPS, end))
         longest = max(self.lengths)
         memory, padding = self.memory[:rows, :longest], self.padding[:rows, None, :longest]
-        hidden = self.decoder.embed_tokens(ids)
+        hidden, bias = self.decoder.embed_tokens(ids), self.bias[:, :, start:end, :end]
         for block, cache in zip(self.decoder.block, self.cache[:, :, :rows, :, :end], strict=True):
             attend, cross, feed_forward = block.layer
             query, cache[0, :, :, start:], cache[1, :, :, start:] = _project(attend, hidden)
-            context = F.scaled_dot_product_attention(query, *cache, self.bias[:, :, start:end, :end], scale=1.0)
+            context = F.scaled_dot_product_attention(query, cache[0], cache[1], bias, scale=1.0)
             hidden = linear(context.transpose(1, 2).flatten(2), attend.SelfAttention.o.weight, add=hidden)
             hidden = _feed_forward(feed_forward, _cross_attend(cross, hidden, memory, padding))
         self.last, self.steps = _norm(self.decoder.final_layer_norm, hidden[:, -1]) * self.scale, end

@@ -27,7 +27,8 @@ def hold_out(records: Sequence[Record]) -> list[int]:
     for index, record in enumerate(records):
         copies[_digest(record["text"])].append(index)
     wanted = min(int(len(copies) * HELD_OUT_SHARE), MOST_HELD_OUT)
-    left, groups = _labels(records), []
+    left = _labels(records)
+    groups: list[list[int]] = []
     for _, indices in sorted(copies.items()):
         if len(groups) == wanted:
             break

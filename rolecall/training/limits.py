@@ -28,7 +28,8 @@ def spans_keep_words_whole(documents: Iterable[Document]) -> bool:
 
 
 def rose_limits(documents: Iterable[Document]) -> dict[str, int]:
-    distances, repeats = [], []
+    distances: list[int] = []
+    repeats: list[int] = []
     trigger_words: list[int] = []
     argument_words: list[int] = []
     for document in documents:

@@ -91,7 +91,8 @@ def prepare(task: Task) -> Prepared:
 
 
 def _brackets(tokenizer: Any, chosen: NorEventGenConfig, backbone: str) -> dict[str, Any]:
-    vocabulary, fields = tokenizer.get_vocab(), {}
+    vocabulary = tokenizer.get_vocab()
+    fields: dict[str, Any] = {}
     reserved = {tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id}
     for number, (side, named) in enumerate({"open": chosen.open_token, "close": chosen.close_token}.items()):
         spellings = [named] if named else [f"▁<extra_id_{number}>", f"<extra_id_{number}>"]

@@ -1,0 +1,106 @@
+"""NorEventGen's sentences per second, against stock `generate` and CTranslate2, all in fp32.
+
+    pip install ctranslate2
+    python benchmarks/generation.py CHECKPOINT DATASET
+
+The sentences are 1,000 of the dataset's, test and validation first, of which 80% hold no gold event, as in news.
+rolecall's rows run from text to grounded records. The other engines' run from text to unconstrained strings, on
+length-sorted batches, at their best batch size. All stop at the same length.
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from typing import Any
+
+import ctranslate2
+import torch
+
+import rolecall
+from rolecall.data import read_corpus
+from rolecall_core.sentences import sentences_of
+
+WITH_EVENTS, WITHOUT_EVENTS = 200, 800
+MAX_TOKENS = 128
+BATCH_SIZES = (16, 32, 64, 128)
+ROUNDS = 3
+TARGETS = {"stock generate": 5.0, "CTranslate2": 1.5}
+
+
+def news_like_sentences(dataset: str) -> list[str]:
+    splits = read_corpus(dataset).splits
+    found: dict[bool, list[str]] = {True: [], False: []}
+    for record in (record for split in ("test", "validation", "train") for record in splits.get(split, [])):
+        triggers = [event["trigger"]["start"] for event in record["events"] if event["trigger"]]
+        for start, end in sentences_of(record):
+            found[any(start <= at < end for at in triggers)].append(record["text"][start:end])
+    if len(found[True]) < WITH_EVENTS or len(found[False]) < WITHOUT_EVENTS:
+        sys.exit(f"{dataset} needs {WITH_EVENTS} sentences with events and {WITHOUT_EVENTS} without.")
+    return found[True][:WITH_EVENTS] + found[False][:WITHOUT_EVENTS]
+
+
+def stock_generate(pipeline: Any, sentences: list[str], batch_size: int) -> list[str]:
+    tokenizer, outputs = pipeline.tokenizer, []
+    rows = sorted(tokenizer(sentences)["input_ids"], key=len)
+    for start in range(0, len(rows), batch_size):
+        batch = tokenizer.pad({"input_ids": rows[start : start + batch_size]}, return_tensors="pt")
+        with torch.inference_mode():
+            outputs += tokenizer.batch_decode(pipeline.model.generate(**batch, max_new_tokens=MAX_TOKENS))
+    return outputs
+
+
+def translate(translator: Any, tokenizer: Any, sentences: list[str], batch_size: int) -> list[str]:
+    rows = [tokenizer.convert_ids_to_tokens(ids) for ids in tokenizer(sentences)["input_ids"]]
+    # It sorts by length itself.
+    results = translator.translate_batch(rows, max_batch_size=batch_size, beam_size=1, max_decoding_length=MAX_TOKENS)
+    return [tokenizer.convert_tokens_to_string(result.hypotheses[0]) for result in results]
+
+
+def convert(pipeline: Any) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        pipeline.model.backbone.save_pretrained(folder)
+        pipeline.tokenizer.save_pretrained(folder)
+        ctranslate2.converters.TransformersConverter(folder).convert(f"{folder}/converted")
+        threads = torch.get_num_threads()
+        return ctranslate2.Translator(f"{folder}/converted", compute_type="float32", intra_threads=threads)
+
+
+def seconds(run: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    run()
+    return time.perf_counter() - started
+
+
+def main(checkpoint: str, dataset: str) -> None:
+    sentences = news_like_sentences(dataset)
+    pipeline = rolecall.load(checkpoint, device="cpu")
+    pipeline.model.config.max_target_length = MAX_TOKENS
+    records = [{"text": text, "sentences": [[0, len(text)]]} for text in sentences]
+    empty = sum(not record["events"] for record in pipeline(records)) / len(records)
+    print(f"{len(records)} sentences, {torch.get_num_threads()} threads; the model finds no event in {empty:.0%}.")
+
+    engines: dict[str, Callable[[], object]] = {
+        "rolecall": partial(pipeline, records),
+        "rolecall, unconstrained": partial(pipeline, records, constrained=False),
+    }
+    peers = {
+        "stock generate": partial(stock_generate, pipeline, sentences),
+        "CTranslate2": partial(translate, convert(pipeline), pipeline.tokenizer, sentences),
+    }
+    for name, peer in peers.items():
+        trials = {size: seconds(partial(peer, size)) for size in BATCH_SIZES}
+        print(f"{name}, seconds by batch size:", ", ".join(f"{size}: {took:.1f}" for size, took in trials.items()))
+        engines[name] = partial(peer, min(trials, key=trials.__getitem__))
+
+    rounds = [{name: seconds(run) for name, run in engines.items()} for _ in range(ROUNDS)]
+    times = {name: median(times[name] for times in rounds) for name in engines}
+    for name, took in times.items():
+        target = f" (target {TARGETS[name]})" if name in TARGETS else ""
+        print(f"{name}: {len(sentences) / took:.0f} sentences/s; rolecall is {took / times['rolecall']:.2f}x{target}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
