@@ -31,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, with notes on standard error and a user's mistake as one message."""
     # Loading reports list a backbone's unused heads as if they were faults. Real faults raise errors here.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    # PyTorch then asks Linux for huge pages. Faulting in small ones takes a quarter of a small model's training step.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger = logging.getLogger("rolecall")

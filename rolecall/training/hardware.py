@@ -1,13 +1,9 @@
 """Training settings that follow from the machine."""
 
-import ctypes
-import platform
 from collections.abc import Mapping
 from typing import Any
 
 import torch
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def device_fields(chosen: Mapping[str, Any]) -> dict[str, Any]:
@@ -23,15 +19,3 @@ def device_fields(chosen: Mapping[str, Any]) -> dict[str, Any]:
         "bf16": bool(has_bf16) and not chosen.get("fp16"),
         "dataloader_pin_memory": torch.cuda.is_available() and not on_cpu,
     }
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing large blocks back to the system.
-
-    Each step frees the embeddings' gradient and asks for it again. Faulting its pages in anew takes a quarter of a
-    small model's step on a CPU.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -17,7 +17,6 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.schema import check_labels, derive_schema
 
-from .hardware import keep_freed_memory
 from .noreventgen import NOREVENTGEN
 from .plan import ModelKind, Task
 from .progress import ProgressReport, describe_scores
@@ -141,8 +140,6 @@ def _training_data(run: Run) -> tuple[list[Record], list[str], list[Record], Tra
 
 
 def _fit(trainer: Any) -> None:
-    if trainer.args.use_cpu:
-        keep_freed_memory()
     report = ProgressReport()
     for callback in PrinterCallback, ProgressCallback:
         trainer.remove_callback(callback)
