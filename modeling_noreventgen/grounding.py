@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rolecall_core.record import Argument, Event, Invalid, Span, span_at
+from rolecall_core.record import Argument, Event, Invalid, span_at
 
 from .grammar import Clause, Grammar, Phrase, Tokens
 from .source import Source
@@ -16,14 +16,35 @@ Offsets = tuple[int, int]
 SHARING_COST, REORDERING_COST = 30, 10_000
 
 
-class Grounding:
-    """Adds the events generated for one source to its record."""
+def add_events(
+    generated: Iterable[tuple[Source, Sequence[int], Sequence[float]]], grammar: Grammar, tokenizer: Any
+) -> None:
+    """Add to each source's record the events in its generated ids, given with their probabilities.
 
+    Where the pieces of a long sentence overlap, several may find an event. The one where it is most central wins.
+    """
+    winners: dict[object, tuple[int, Source, list[Event]]] = {}
+    for source, ids, probabilities in generated:
+        piece = source.piece
+        for event, anchor in _Grounding(source, grammar, tokenizer).events(ids, probabilities):
+            word = source.document.word_range(span_at("", *anchor))[0] if anchor else piece.own_start
+            margin = max(piece.own_start - word, word + 1 - piece.own_end, 0)
+            key = id(source.document), piece.sentence, event["type"], anchor
+            if key not in winners or margin < winners[key][0]:
+                winners[key] = margin, source, []
+            if winners[key][1] is source:
+                winners[key][2].append(event)
+    for _, source, events in winners.values():
+        source.document.record["events"] += events
+
+
+class _Grounding:
     def __init__(self, source: Source, grammar: Grammar, tokenizer: Any) -> None:
         self.source, self.grammar, self.tokenizer = source, grammar, tokenizer
         self.record = source.document.record
 
-    def add(self, ids: Sequence[int], probabilities: Sequence[float]) -> None:
+    def events(self, ids: Sequence[int], probabilities: Sequence[float]) -> list[tuple[Event, Offsets | None]]:
+        """Return each distinct event with its anchor: its trigger or, if it has none, its rarest argument."""
         parse = self.grammar.parse(ids)
         for tokens in parse.stray:
             self._reject("malformed", tokens)
@@ -37,21 +58,16 @@ class Grounding:
             self._reject("type", clause.head.tokens)
             for argument in clause.arguments:
                 self._reject("orphan", argument.tokens, role=argument.label)
-        seen = set()
-        if self.source.piece.own_start > self.source.piece.start and not self.grammar.use_triggers:
-            seen = {event["type"] for event in self.record["events"] if event["sentence"] == self._sentence()}
-        kept: set[object] = set()
-        for clause, trigger in zip(clauses, self._place_triggers(clauses), strict=True):
-            event = self._event(clause, trigger, probabilities)
-            identity = event["type"], trigger, *((a["role"], a["start"], a["end"]) for a in event["arguments"])
-            anchor = event["trigger"] or next(iter(event["arguments"]), None)
-            if self._owns(anchor) if anchor else event["type"] not in seen:
-                if trigger is None or identity not in kept:
-                    self.record["events"].append(event)
-                kept.add(identity)
+        events: dict[object, tuple[Event, Offsets | None]] = {}
+        for clause, anchor in zip(clauses, self._place_anchors(clauses), strict=True):
+            event = self._event(clause, anchor, probabilities)
+            identity = event["type"], anchor, *((a["role"], a["start"], a["end"]) for a in event["arguments"])
+            events.setdefault(identity if event["trigger"] else len(events), (event, anchor))
+        return list(events.values())
 
-    def _event(self, clause: Clause, trigger: Offsets | None, probabilities: Sequence[float]) -> Event:
+    def _event(self, clause: Clause, anchor: Offsets | None, probabilities: Sequence[float]) -> Event:
         name, text = str(clause.head.label), self.record["text"]
+        trigger = anchor if self.grammar.use_triggers else None
         event: Event = {"type": name, "trigger": span_at(text, *trigger) if trigger else None, "arguments": []}
         event["score"] = round(math.prod(probabilities[clause.head.start : clause.head.end]), 4)
         if trigger is None:
@@ -67,7 +83,12 @@ class Grounding:
             elif not (found := self._find(phrase)):
                 self._reject("argument", phrase.tokens, name, phrase.label)
             elif free := [offsets for offsets in found if (*offsets, phrase.label) not in placed]:
-                nearest = min(free, key=lambda offsets: _distance(offsets, trigger))
+                if self.tokenizer.unk_token_id in phrase.tokens and len({text[slice(*at)] for at in free}) > 1:
+                    # Different words that the tokenizer cannot tell apart. Arguments are written in the text's order.
+                    free = [at for at in free if all(at > other[:2] for other in placed)][:1] or free
+                nearest = min(
+                    free, key=lambda offsets: 0 if offsets == anchor != trigger else _distance(offsets, anchor)
+                )
                 placed[*nearest, phrase.label] = math.prod(probabilities[phrase.start : phrase.end + 1])
         event["arguments"] = [
             Argument(role=role, **span_at(text, start, end), score=round(score, 4))
@@ -75,15 +96,19 @@ class Grounding:
         ]
         return event
 
-    def _place_triggers(self, clauses: list[Clause]) -> list[Offsets | None]:
-        """Choose each trigger's occurrence: in the order written, and near its arguments (a Viterbi search)."""
-        # For each place of the latest trigger: the least cost, and the places that give it, as a linked list.
+    def _place_anchors(self, clauses: list[Clause]) -> list[Offsets | None]:
+        """Choose each anchor's occurrence: in the order written, and near its arguments (a Viterbi search)."""
+        # For each place of the latest anchor: the least cost, and the places that give it, as a linked list.
         paths: dict[Offsets, tuple[float, Any]] = {(-1, -1): (0, None)}
         previous = None
         for index, clause in enumerate(clauses):
-            if not self.grammar.use_triggers or not (candidates := self._find(clause.head)):
-                continue
             arguments = [found for argument in clause.arguments if (found := self._find(argument))]
+            if self.grammar.use_triggers:
+                candidates = self._find(clause.head)
+            else:
+                candidates = arguments.pop(arguments.index(min(arguments, key=len))) if arguments else []
+            if not candidates:
+                continue
             written = [phrase[:2] for phrase in (clause.head, *clause.arguments)]
             sharing = REORDERING_COST if written == previous else SHARING_COST
             steps = {}
@@ -113,9 +138,6 @@ class Grounding:
         bounds = document.word_starts[piece.start], document.word_ends[piece.end - 1]
         found = [match.span() for match in pattern.finditer(self.record["text"], *bounds)]
         return [at for at in found if document.is_on_words(span_at(self.record["text"], *at))] or found
-
-    def _owns(self, span: Span) -> bool:
-        return self.source.piece.own_start <= self.source.document.word_range(span)[0] < self.source.piece.own_end
 
     def _sentence(self) -> list[int]:
         return list(self.source.piece.sentence)

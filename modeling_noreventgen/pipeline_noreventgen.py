@@ -12,7 +12,7 @@ from rolecall_core.record import Record
 
 from .drafts import Draft, choose
 from .fast_t5 import Decoder, encode, is_supported
-from .grounding import Grounding
+from .grounding import add_events
 from .processing_noreventgen import NorEventGenProcessor
 from .stock_decoding import generate
 
@@ -52,9 +52,8 @@ class NorEventGenPipeline(EventPipeline):
         else:
             self.run_batches(drafts, lambda batch: generate(self.model, self._inputs(batch), batch), batch_size)
         empty = [config.open_id, config.close_id]
-        for draft in drafts:
-            if draft.tokens != empty:
-                Grounding(draft.source, processor.grammar, self.tokenizer).add(draft.tokens, draft.probabilities)
+        written = ((draft.source, draft.tokens, draft.probabilities) for draft in drafts if draft.tokens != empty)
+        add_events(written, processor.grammar, self.tokenizer)
         if lost := sum(entry["kind"] == "unfinished" for record in records for entry in record.get("invalid", ())):
             logger.warning(
                 "Generation stopped early in %d of %d sentences. "

@@ -9,7 +9,7 @@ from rolecall_core.record import Event, Record
 
 from .configuration_noreventgen import NorEventGenConfig
 from .grammar import Clause, Grammar, Phrase
-from .grounding import Grounding
+from .grounding import add_events
 from .source import Source
 
 
@@ -52,9 +52,10 @@ class NorEventGenProcessor(EventProcessor):
         for document in documents:
             targets = self.targets(document)
             document.record["events"] = []
-            for source, target in targets:
-                target = target[: self.config.max_target_length]
-                Grounding(source, self.grammar, self.tokenizer).add(target, [1.0] * len(target))
+            limit = self.config.max_target_length
+            add_events(
+                [(source, ids[:limit], [1.0] * len(ids)) for source, ids in targets], self.grammar, self.tokenizer
+            )
         return [document.record for document in documents]
 
     def targets(self, document: Document) -> list[tuple[Source, list[int]]]:

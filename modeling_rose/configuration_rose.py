@@ -25,6 +25,15 @@ BACKBONE_FIELDS = (
     "layer_norm_eps",
     "pad_token_id",
 )
+_SHARES = (
+    "trigger_threshold",
+    "argument_threshold",
+    "token_dropout",
+    "hidden_dropout_prob",
+    "attention_probs_dropout_prob",
+)
+# Slots and events are told apart up to this rank.
+MAX_RANK = 16
 
 
 class RoseConfig(SavesCode, PreTrainedConfig):
@@ -58,6 +67,7 @@ class RoseConfig(SavesCode, PreTrainedConfig):
     max_events_per_pass: int = 64
     max_span_words: int = 10
     whole_words: bool = True
+    argument_threshold: float = 0.0
 
     # The paper's parts, with a switch for each row of its Table 2.
     use_roge: bool = True
@@ -89,7 +99,7 @@ class RoseConfig(SavesCode, PreTrainedConfig):
         check_format_version(self.format_version)
         check_least(self, max_length=32, context_sentences=0, window_words=0, max_events_per_pass=1, graph_top_k=1)
         check_least(self, max_span_words=1, max_trigger_words=1, max_events_per_trigger=1)
-        for name in "trigger_threshold", "token_dropout", "hidden_dropout_prob", "attention_probs_dropout_prob":
+        for name in _SHARES:
             if not 0 <= getattr(self, name) <= 1:
                 raise RolecallError(f"{name} must lie between 0 and 1, not {getattr(self, name)}.")
         if self.max_length > (positions := self.max_position_embeddings - self.position_offset):

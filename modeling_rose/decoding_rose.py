@@ -12,6 +12,9 @@ from .configuration_rose import RoseConfig
 from .gather import following
 from .windows_rose import Window
 
+# Overlapping triggers of one type are rival readings, and the likeliest wins, unless the model is this sure of both.
+SURE = 0.95
+
 
 def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
     """Add to each window's record an event, as yet without arguments, for each trigger and type found."""
@@ -19,7 +22,7 @@ def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> No
     found = probabilities > config.trigger_threshold
     of_types = output.type_logits[found].float().sigmoid()  # (triggers, types, events)
     candidates = zip(probabilities[found].tolist(), found.nonzero().tolist(), of_types.tolist(), strict=True)
-    taken: set[tuple[int, int, int]] = set()  # a word is part of one trigger of a type at most: the likeliest
+    taken: set[tuple[int, int, int]] = set()
     for probability, (row, word, width), types in sorted(candidates, key=lambda candidate: -candidate[0]):
         document, start = windows[row].document, windows[row].start + word - 1
         if document.pieces[document.piece_of(start)].start != windows[row].start:
@@ -29,7 +32,7 @@ def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> No
             if index != likeliest and first <= 0.5:
                 continue
             words = {(row, index, covered) for covered in range(word, word + width + 1)}
-            if taken.isdisjoint(words):
+            if taken.isdisjoint(words) or probability > SURE:
                 taken |= words
                 for nth in [first, *takewhile(lambda nth: nth > 0.5, further)]:
                     event: Event = {
@@ -42,7 +45,7 @@ def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> No
 
 
 def add_arguments(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
-    """Give each window's events the best span of each slot, unless the slot prefers to be empty."""
+    """Give each window's events the best span of each slot, unless that is unlikely or the slot prefers to be empty."""
     starts, ends = output.start_logits.float().log_softmax(-1), output.end_logits.float().log_softmax(-1)
     best_ends, widths = following(ends, min(config.max_span_words, ends.shape[-1]), -torch.inf).max(-1)
     best_ends[..., 0] = ends[..., 0]
@@ -53,7 +56,7 @@ def add_arguments(windows: Sequence[Window], output: Any, config: RoseConfig) ->
         for mention in window.mentions:
             found: dict[tuple[int, int, str], float] = {}
             for slot, (word, width, score) in zip(mention.prompt.slots, answers, strict=False):
-                if word:
+                if word and score >= config.argument_threshold:
                     key = window.start + word - 1, window.start + word + width, slot.role
                     found[key] = max(score, found.get(key, 0))
             mention.event["arguments"] = [

@@ -12,7 +12,7 @@ from rolecall_core.record import Event, Span
 from .configuration_rose import RoseConfig
 from .rows_rose import Features, Row
 
-# How many gold "arguments" and "triggers" were REACHED, and how many each limit put out of reach.
+# How many gold arguments and events were REACHED, and how many each limit put out of reach.
 Reach = defaultdict[str, Counter[str]]
 REACHED = "reached"
 
@@ -50,7 +50,6 @@ def label_triggers(rows: Sequence[Row], config: RoseConfig, reach: Reach) -> Ite
     document, width = rows[0].window.document, config.max_trigger_words
     types = {entry["type"]: index for index, entry in enumerate(config.schema)}
     gold: list[dict[int, Counter[int]]] = [defaultdict(Counter) for _ in rows]
-    outcomes = {}
     for event in document.record["events"]:
         if (trigger := event["trigger"]) is None:
             continue
@@ -60,9 +59,11 @@ def label_triggers(rows: Sequence[Row], config: RoseConfig, reach: Reach) -> Ite
         if end > piece.end:
             outcome = "outside the window"
         elif end - start <= width:
-            gold[index][(start - piece.start + 1) * width + end - start - 1][types[event["type"]]] += 1
-        outcomes[trigger["start"], trigger["end"], event["type"]] = outcome
-    reach["triggers"].update(outcomes.values())
+            counts = gold[index][(start - piece.start + 1) * width + end - start - 1]
+            counts[types[event["type"]]] += 1
+            if counts[types[event["type"]]] > config.max_events_per_trigger:
+                outcome = "beyond the most on one trigger"
+        reach["events, from raw text,"][outcome] += 1
     for row, piece, spans in zip(rows, document.pieces, gold, strict=True):
         features = _blank(row, config) | row.features
         labels = features["trigger_labels"]
@@ -82,6 +83,8 @@ def _span_outcome(document: Document, span: Span, max_words: int) -> str:
     start, end = document.word_range(span)
     if end - start > max_words:
         return "too long"
+    if span["text"] != span["text"].strip():
+        return "with white space at an edge"
     return REACHED if document.is_on_words(span) else "cutting a word"
 
 

@@ -6,10 +6,8 @@ from transformers.activations import ACT2FN
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from .attention_rose import CrossAttention, RoseSelfAttention
-from .configuration_rose import RoseConfig
+from .configuration_rose import MAX_RANK, RoseConfig
 from .role_graphs import Graph
-
-MAX_RANK = 16
 
 
 class RoseEmbeddings(nn.Module):

@@ -8,7 +8,7 @@ from rolecall_core.document import tokenize
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import TypeSchema, label_in_words
 
-from .configuration_rose import RoseConfig
+from .configuration_rose import MAX_RANK, RoseConfig
 
 
 class Marker(IntEnum):
@@ -57,7 +57,7 @@ def build_prompts(config: RoseConfig, tokenizer: Any) -> dict[str, Prompt]:
         texts, roles = split_wording(entry)
         for text, role in zip(texts, roles, strict=False):
             tokens += words(text)
-            for rank in range(1, counts[role] + 1):
+            for rank in range(1, min(counts[role], MAX_RANK) + 1):
                 slots.append(Slot(len(tokens), role, nodes[name, role]))
                 tokens.append((unknown, role_ids[role], rank))
         tokens += words(texts[-1])

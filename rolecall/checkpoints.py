@@ -30,6 +30,7 @@ def load(model: str | os.PathLike[str], **options: Any) -> EventPipeline:
             "Give the --output-dir of a finished `rolecall train`."
         )
     model_class, pipeline_class = _MODELS[settings["model_type"]]
+    pipeline_class.check_options(options.keys() - {"device"})
     weights, report = model_class.from_pretrained(
         name, use_safetensors=True, output_loading_info=True, ignore_mismatched_sizes=True
     )

@@ -20,7 +20,10 @@ def read_yaml(path: Path, kind: str = "safe") -> Any:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
-        raise RolecallError(f"{place}: this is not valid YAML: {getattr(error, 'problem', error)}.") from error
+        raise RolecallError(
+            f"{place}: this is not valid YAML: {getattr(error, 'problem', error)}. "
+            "Indent with spaces, and put quotes around text that starts with a brace."
+        ) from error
 
 
 def write_schema(schema: Schema, path: Path) -> None:
@@ -36,7 +39,7 @@ def read_schema(path: Path, derived: Schema) -> tuple[Schema, dict[str, str]]:
     types = read_yaml(path, "base")  # every value as text, so that a label such as `true` or `007` stays as written
     if not isinstance(types, dict) or not types:
         raise RolecallError(f"{path} lists no event types. {_SHAPE}")
-    translations = next((types.pop(key) for key in list(types) if key.lower() == "translations"), None) or {}
+    translations = next((types.pop(key) for key in list(types) if str(key).lower() == "translations"), None) or {}
     if not isinstance(translations, dict) or not all(
         words and isinstance(words, str) for words in translations.values()
     ):
@@ -50,7 +53,7 @@ def _read_type(name: str, fields: Any, derived: Mapping[str, int], place: str) -
     fields = {"roles": fields} if isinstance(fields, list) else fields or {}
     if not isinstance(fields, dict):
         raise RolecallError(f'{place}: expected its roles, not "{fields}". {_SHAPE}')
-    fields = {key.lower(): value for key, value in fields.items()}
+    fields = {str(key).lower(): value for key, value in fields.items()}
     if unknown := sorted(fields.keys() - {"roles", "prompt"}):
         raise RolecallError(f'{place}: "{unknown[0]}" is neither "roles" nor "prompt". {_SHAPE}')
     roles = fields.get("roles") or {}
@@ -60,8 +63,8 @@ def _read_type(name: str, fields: Any, derived: Mapping[str, int], place: str) -
         raise RolecallError(f"{place}: its roles are neither a list of names nor names with numbers. {_SHAPE}")
     entry: TypeSchema = {"type": name, "roles": []}
     for role, count in roles.items():
-        if count != "" and not (isinstance(count, str) and count.isdecimal() and 1 <= int(count) <= 100):
-            raise RolecallError(f'{place}: {role} has "{count}" slots. Give a whole number from 1 to 100.')
+        if count != "" and not (isinstance(count, str) and count.isdecimal() and 1 <= int(count) <= 16):
+            raise RolecallError(f'{place}: {role} has "{count}" slots. Give a whole number from 1 to 16.')
         entry["roles"].append({"role": role, "slots": int(count or derived.get(role, 1))})
     if prompt := fields.get("prompt"):
         if not isinstance(prompt, str):

@@ -1,5 +1,6 @@
 """What both models' pipelines share: inputs, and length-sorted batches that fill across documents."""
 
+import logging
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
@@ -11,6 +12,8 @@ from transformers import Pipeline
 from .checks import check_input
 from .errors import RolecallError
 from .record import Record
+
+logger = logging.getLogger("rolecall")
 
 Row = TypeVar("Row", bound=Sized)
 
@@ -45,21 +48,28 @@ class EventPipeline(Pipeline):
 
     def stream(self, inputs: Iterable[Any], **options: Any) -> Iterator[Record]:
         """Yield one record for each input, in order, holding only a chunk of them in memory."""
-        if unknown := sorted(options.keys() - self.option_names):
-            raise RolecallError(f"Unknown option {unknown[0]}. The options are: {', '.join(self.option_names)}.")
+        self.check_options(options)
         options = self.options | options
         given = options.get("given_triggers", False)
-        chunk, size = [], 0
+        chunk, size, events = [], 0, 0
         for number, item in enumerate(inputs, 1):
             if given and isinstance(item, str):
                 raise RolecallError(f"input {number}: plain text has no triggers to give. Pass a record with events.")
             chunk.append(check_input(item, f"input {number}", keep_events=given))
+            events += len(chunk[-1]["events"])
             size += max(len(chunk[-1]["text"]), LEAST_DOCUMENT_CHARACTERS)
             if size >= CHUNK_CHARACTERS:
                 yield from self._predict(chunk, options)
                 chunk, size = [], 0
+        if given and chunk and not events:
+            logger.warning("Triggers were to be given, but no input has an event, so there is nothing to fill in.")
         if chunk:
             yield from self._predict(chunk, options)
+
+    @classmethod
+    def check_options(cls, names: Iterable[str]) -> None:
+        if unknown := sorted(set(names).difference(cls.option_names)):
+            raise RolecallError(f"{cls.__name__} has no option {unknown[0]}. It has: {', '.join(cls.option_names)}.")
 
     def _predict(self, records: list[Record], options: dict[str, Any]) -> list[Record]:
         was_training = self.model.training

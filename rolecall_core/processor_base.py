@@ -19,6 +19,18 @@ from .standalone import SavesCode
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
+def load_tokenizer(path: str | os.PathLike[str], **options: Any) -> Any:
+    remedy = "Copy or download its tokenizer.json and tokenizer_config.json again."
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(path, trust_remote_code=False, **options)
+    except ValueError as error:
+        raise RolecallError(f"The tokenizer of {path} cannot be read ({error}). {remedy}") from error
+    # Without its files, a tokenizer still loads, with special tokens alone, and reads every word as unknown.
+    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise RolecallError(f"{path} has no tokenizer that gives offsets. {remedy}")
+    return tokenizer
+
+
 class EventProcessor(SavesCode, ProcessorMixin):
     """A tokenizer and the model's config. Settings live in the config alone, so the two cannot disagree."""
 
@@ -26,9 +38,6 @@ class EventProcessor(SavesCode, ProcessorMixin):
     text_features: tuple[str, ...] = ("input_ids", "attention_mask")  # what the model needs to read plain text
 
     def __init__(self, tokenizer: Any, config: Any) -> None:
-        # Without its files, a tokenizer still loads, with special tokens alone, and reads every word as unknown.
-        if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-            raise RolecallError(f"{tokenizer.name_or_path} has no usable tokenizer. It needs its tokenizer.json.")
         super().__init__(tokenizer)
         self.config = config
 
@@ -65,7 +74,7 @@ class EventProcessor(SavesCode, ProcessorMixin):
         options = {name: kwargs[name] for name in _HUB_OPTIONS if kwargs.get(name) is not None}
         path = pretrained_model_name_or_path
         config = kwargs.get("config") or cls.config_class.from_pretrained(path, **options)
-        return cls(AutoTokenizer.from_pretrained(path, config=config, trust_remote_code=False, **options), config)
+        return cls(load_tokenizer(path, config=config, **options), config)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         if not Path(save_directory, CONFIG_NAME).exists():

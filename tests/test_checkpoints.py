@@ -116,3 +116,8 @@ def test_a_backbone_or_an_empty_folder_is_not_a_checkpoint(encoder, tmp_path):
     for folder in encoder, tmp_path:
         with pytest.raises(RolecallError, match=r"is not a (rolecall )?checkpoint"):
             rolecall.load(folder)
+
+
+def test_load_refuses_an_option_that_it_would_ignore(rose_checkpoint):
+    with pytest.raises(RolecallError, match="no option trigger_threshold"):
+        rolecall.load(rose_checkpoint, trigger_threshold=0.1)

@@ -71,3 +71,10 @@ def test_the_bundled_sample_is_valid_and_its_unseen_texts_are_not_in_it():
     assert len({event["type"] for events in sample["events"] for event in events}) == 8
     with open(f"{folder}/news_en_unseen.txt", encoding="utf-8") as unseen:  # noqa: PTH123
         assert set(unseen.read().splitlines()).isdisjoint(sample["text"])
+
+
+def test_evaluate_does_not_replace_labels_that_happen_to_be_named_gold(cli, rose_checkpoint, tmp_path):
+    mine = tiny.write(tmp_path / "mine/gold.jsonl", [{"text": "Mine."}])
+    result = cli("evaluate", rose_checkpoint, "--dataset", tiny.write(tmp_path / "t.jsonl", [PLAIN]), "-o", mine.parent)
+    assert result.code == 1
+    assert lines(mine.read_text()) == [{"text": "Mine."}]

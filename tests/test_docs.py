@@ -20,6 +20,7 @@ def test_the_readmes_commands_and_every_pages_python_run(cli, encoder, tmp_path,
     monkeypatch.chdir(tmp_path)
     label = json.loads(blocks(PAGES[0], "json")[0])
     tiny.write(tmp_path / "labels.jsonl", [label | {"text": label["text"] + " " * count} for count in range(10)])
+    tiny.write(tmp_path / "more-labels.jsonl", [label])
     commands = [
         line for block in blocks(PAGES[0], "bash") for line in block.splitlines() if line.startswith("rolecall")
     ]

@@ -91,7 +91,7 @@ def test_a_stream_yields_before_its_input_ends(pipeline):
     [
         (["Hi.", None], {}, "input 2"),
         ({"body": "Hi."}, {}, 'no "text"'),
-        ("Hi.", {"givn_triggers": True}, "Unknown option givn_triggers"),
+        ("Hi.", {"givn_triggers": True}, "has no option givn_triggers"),
         ("Hi.", {"batch_size": 0}, "at least 1"),
     ],
 )

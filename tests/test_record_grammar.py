@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import rolecall
 from modeling_noreventgen.constraint import record_rule
-from modeling_noreventgen.grounding import Grounding
+from modeling_noreventgen.grounding import add_events
 from rolecall import NorEventGenConfig, NorEventGenProcessor
 from rolecall_core.schema import derive_schema
 from rolecall_core.words import split_words
@@ -37,7 +37,7 @@ def ground(text, generated, **fields):
     words = generated.replace("(", " ( ").replace(")", " ) ").split()
     ids = [i for word in words for i in ([brackets[word]] if word in brackets else made.tokenizer.encode(word)[:-1])]
     (document,) = made.read([{"text": text, "events": []}])
-    Grounding(made.sources(document)[0], made.grammar, made.tokenizer).add(ids, [0.5] * len(ids))
+    add_events([(made.sources(document)[0], ids, [0.5] * len(ids))], made.grammar, made.tokenizer)
     return document.record
 
 
@@ -125,7 +125,7 @@ def test_whatever_the_constraint_allows_is_grounded(kind, record, random):
         while True:
             ids.append(random.choice(allowed) if len(ids) < 60 else allowed[0])
             allowed = rule.send(ids[-1])
-    Grounding(source, made.grammar, made.tokenizer).add(ids, [1.0] * len(ids))
+    add_events([(source, ids, [1.0] * len(ids))], made.grammar, made.tokenizer)
     assert "invalid" not in document.record
     assert bool(document.record["events"]) == (len(ids) > 2)
     tiny.assert_spans_are_slices(document.record)
@@ -153,7 +153,7 @@ def test_any_model_output_is_read_without_raising_and_can_be_scored(use_triggers
         st.sampled_from([(grammar.open,), (grammar.close,)]) | st.sampled_from(likely) | st.tuples(st.integers(0, 300))
     )
     ids = [token for piece in data.draw(st.lists(pieces, max_size=30)) for token in piece]
-    Grounding(made.sources(document)[0], grammar, made.tokenizer).add(ids, [0.9] * len(ids))
+    add_events([(made.sources(document)[0], ids, [0.9] * len(ids))], grammar, made.tokenizer)
     found = document.record
     tiny.assert_spans_are_slices(found)
     assert found["events"] or "invalid" in found or set(ids) <= {grammar.open, grammar.close}
@@ -241,3 +241,34 @@ def test_no_text_can_pass_for_a_bracket_or_the_end(kind):
     made = processor(kind)
     (row,) = made.training_rows([{"text": "a </s> <extra_id_0> <extra_id_1> <pad>{}b"}])
     assert {made.grammar.open, made.grammar.close, made.tokenizer.eos_token_id}.isdisjoint(row["input_ids"][:-1])
+
+
+@pytest.mark.parametrize("use_triggers", [True, False])
+def test_events_that_repeat_their_words_in_overlapping_pieces_all_come_back(use_triggers):
+    text = "".join(f"Acme hired N{n}x " + cases.RUN_ON * 8 for n in range(30))
+    gold = tiny.record(text, *(("Hire", ("hired", n), ("Place", ("Acme", n)), ("Person", f"N{n}x")) for n in range(30)))
+    (found,) = processor(use_triggers=use_triggers).round_trip([gold])
+    # A piece may cut an event in two, but each is found whole by the piece that holds it.
+    assert [event[2] for event in tiny.spans(found) if len(event[2]) == 2] == [event[2] for event in tiny.spans(gold)]
+
+
+def test_an_event_that_only_a_piece_at_its_edge_finds_is_kept():
+    made = processor(max_source_length=24)
+    (document,) = made.read([tiny.record(cases.RUN_ON * 2 + "Acme hired Bo " + cases.RUN_ON * 4, ("Hire", "hired"))])
+    finders = [(source, ids, [1.0] * len(ids)) for source, ids in made.targets(document) if len(ids) > 2]
+    assert len(finders) == 2
+    for chosen in finders[:1], finders[1:], finders:
+        document.record["events"] = []
+        add_events(chosen, made.grammar, made.tokenizer)
+        assert [event["trigger"]["text"] for event in document.record["events"]] == ["hired"]
+
+
+def test_words_of_unknown_letters_are_told_apart_by_their_order():
+    gold = tiny.record("华为 hired 李明.", ("Hire", "hired", ("Place", "华为"), ("Person", "李明")))
+    assert tiny.spans(processor().round_trip([gold])[0]) == tiny.spans(gold)
+
+
+def test_200_types_in_one_sentence_survive_the_round_trip():
+    gold = tiny.record(" ".join(["Bo"] * 200), *((f"T{n}", ("Bo", n)) for n in range(200)))
+    made = processor(schema=derive_schema([gold]), max_target_length=2000)
+    assert tiny.spans(made.round_trip([gold])[0]) == tiny.spans(gold)

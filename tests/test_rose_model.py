@@ -8,7 +8,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import rolecall
 from rolecall import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor, RoseSelfAttention
-from rolecall.training.plan import Task
+from rolecall.training.plan import Labelled, Task
 from rolecall.training.rose import prepare
 from rolecall_core.schema import derive_schema
 
@@ -30,7 +30,9 @@ SETTINGS = {"default": {}, "paper": PAPER} | {f"without {name[4:]}": {name: Fals
 
 def untrained(backbone, **settings):
     torch.manual_seed(0)
-    return prepare(Task(str(backbone), derive_schema(RECORDS), RECORDS, [""] * len(RECORDS), settings))
+    return prepare(
+        Task(str(backbone), derive_schema(RECORDS), Labelled(RECORDS, [""] * len(RECORDS)), Labelled([], []), settings)
+    )
 
 
 def scrambled(backbone, **settings):
@@ -164,7 +166,7 @@ def test_a_model_built_from_a_config_alone_starts_with_gamma_at_a_half_and_no_st
 
 def test_the_trigger_bias_starts_at_the_base_rate(encoder):
     records = [tiny.record("Acme hired Bo.", cases.HIRE)] * 100
-    model = prepare(Task(str(encoder), derive_schema(records), records, [""] * 100)).model
+    model = prepare(Task(str(encoder), derive_schema(records), Labelled(records, [""] * 100), Labelled([], []))).model
     # Four words make nine spans of up to three words, and one is a trigger.
     assert model.trigger_head.is_trigger.bias.sigmoid().item() == pytest.approx(1 / 9, abs=1e-3)
 

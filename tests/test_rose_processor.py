@@ -111,7 +111,7 @@ def test_gold_out_of_reach_is_counted_by_its_cause():
     reach = defaultdict(Counter)
     processor(max_span_words=2).training_rows(records, reach)
     causes = ["beyond the role's slots", "outside the window", "too long", "cutting a word"]
-    assert reach == {"arguments": {"reached": 3} | dict.fromkeys(causes, 1), "triggers": {"reached": 3}}
+    assert reach == {"arguments": {"reached": 3} | dict.fromkeys(causes, 1), "events, from raw text,": {"reached": 3}}
 
 
 def test_a_window_of_many_words_holds_the_events_of_several_sentences():

@@ -1,10 +1,13 @@
 import json
+import shutil
+from importlib import resources
 
 import cases
 import pytest
 import tiny
 
 import rolecall
+from rolecall.cli.demo import DEMOS
 
 
 @pytest.fixture
@@ -45,7 +48,7 @@ def test_the_window_follows_how_far_arguments_lie(train, tmp_path):
 def test_spans_that_cut_words_are_learnt_where_the_data_has_them(train, tmp_path):
     gold = tiny.record("Acme rehired Bo.", ("Hire", "hired", ("Employer", "Acme"), ("Person", "Bo")))
     result = train("--max-steps", 100, "--learning-rate", 3e-3, dataset=tiny.write(tmp_path / "cut.jsonl", [gold]))
-    assert "0 of 1 training triggers" in result.err
+    assert "0 of 1 training events" in result.err
     assert tiny.spans(rolecall.load(tmp_path / "out")(gold["text"])) == tiny.spans(gold)
 
 
@@ -81,13 +84,17 @@ def test_without_a_validation_split_whole_documents_are_held_out_and_evaluate_sc
     result = cli("evaluate", tmp_path / "out", "--dataset", file, "--json", "-o", tmp_path / "scored")
     assert "only the 3 of its 30 documents" in result.err
     scored = [json.loads(line)["id"] for line in (tmp_path / "scored/gold.jsonl").read_text().splitlines()]
-    assert scored == [str(index) for index in saved["training_data"]["held_out"]]
+    assert len(scored) == 3 and "rare" not in scored
+    grown = tiny.write(tmp_path / "grown.jsonl", [*numbered(35)[::-1], rare])
+    assert "only the 3 of its 36 documents" in cli("evaluate", tmp_path / "out", "--dataset", grown).err
+    assert "at least 1 of these 1" in cli("evaluate", tmp_path / "out", "--dataset", tiny.write(file, [rare])).err
 
 
-def test_held_out_labels_do_not_reach_the_priors(train, tmp_path):
+def test_held_out_labels_do_not_reach_the_priors(train, cli, tmp_path):
     records = numbered(20)
     train(dataset=tiny.write(tmp_path / "a.jsonl", records), out=tmp_path / "a")
-    held_out = config(tmp_path / "a")["training_data"]["held_out"]
+    cli("evaluate", tmp_path / "a", "--dataset", tmp_path / "a.jsonl", "-o", tmp_path / "scored")
+    held_out = [int(json.loads(line)["id"]) for line in (tmp_path / "scored/gold.jsonl").read_text().splitlines()]
     for index in held_out:
         records[index]["events"][0]["arguments"].pop()
     train(dataset=tiny.write(tmp_path / "b.jsonl", records), out=tmp_path / "b")
@@ -147,7 +154,11 @@ def test_a_role_that_the_schema_lacks_stops_training_with_row_role_and_valid_rol
         (["--set", "use_roif=maybe"], "true or false"),
         (["--set", "max_length=4000"], "at most 128 tokens"),
         (["--set", "max_span_words=0"], "at least 1"),
-        (["--train-splits", "test"], "no split"),
+        (["--train-splits", "train,validaton"], "no split"),
+        (["--learning-rate", 2e5, "--max-steps", 12], "diverged"),
+        (["--learning-rate=-1"], "cannot start"),
+        (["--seed=-1"], "between 0 and"),
+        (["--language", "norwgian"], "takes a code"),
         (["--per-device-train-batch-size", 0], "at least 1"),
         (["--eval-steps", 2, "--save-steps", 3], "do not work together"),
         (["--metric-for-best-model", "f1"], "arg_c"),
@@ -170,3 +181,25 @@ def test_raw_text_for_a_model_without_a_trigger_head_says_how_to_give_triggers(t
     assert result.code == 1
     assert "triggers must be given" in result.err
     assert "--given-triggers" in result.err
+
+
+def test_a_stopped_run_resumes_to_the_same_weights_but_only_with_the_same_data(train, tmp_path):
+    flags = "--max-steps", 30, "--save-steps", 10, "--save-total-limit", 9, "--load-best-model-at-end", "false"
+    assert train(*flags, out=tmp_path / "whole").code == 0
+    shutil.copytree(tmp_path / "whole/checkpoint-10", tmp_path / "out/checkpoint-10")
+    assert "--resume-from-checkpoint" in train(*flags).err
+    other = tiny.write(tmp_path / "other.jsonl", numbered(3))
+    assert "from another run" in train(*flags, "--resume-from-checkpoint", dataset=other).err
+    assert train(*flags, "--resume-from-checkpoint").code == 0
+    assert (tmp_path / "out/model.safetensors").read_bytes() == (tmp_path / "whole/model.safetensors").read_bytes()
+    assert "not empty" in train(*flags, "--resume-from-checkpoint", tmp_path / "whole/checkpoint-10").err
+
+
+@pytest.mark.parametrize("model", ["rose", "noreventgen"])
+def test_the_demo_trains_on_its_sample_and_shows_the_unseen_texts(cli, encoder, generator, monkeypatch, model):
+    backbone = encoder if model == "rose" else generator
+    monkeypatch.setitem(DEMOS, model, DEMOS[model]._replace(backbone=str(backbone), epochs=0.2))
+    result = cli("demo", "--model", model)
+    assert "model-labelled" in result.err
+    unseen = (resources.files("rolecall") / f"samples/news_{DEMOS[model].language}_unseen.txt").read_text("utf-8")
+    assert all(text[:30] in result.out for text in unseen.splitlines())

@@ -3,16 +3,15 @@
 import json
 import logging
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import rolecall
 from rolecall.data import CORPORA, read_corpus
-from rolecall.holdout import fingerprint
+from rolecall.holdout import unseen_part
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
 
 from .options import (
     BatchSizeOption,
@@ -55,10 +54,14 @@ def evaluate(
         if output.exists() and not output.is_dir():
             raise RolecallError(f"{output} is a file. Give -o a folder.")
         for name in _FILES:
+            if (output / name).exists() and not (output / _FILES[-1]).exists():
+                raise RolecallError(
+                    f"{output / name} exists, and is not from an earlier evaluation. Name another folder."
+                )
             refuse_overwriting([] if dataset.lower() in CORPORA else [Path(dataset)], output / name)
     pipeline = rolecall.load(model)
     config = pipeline.model.config
-    gold = _unseen_part(gold, getattr(config, "training_data", None))
+    gold = unseen_part(gold, getattr(config, "training_data", None))
     if not given_triggers and not getattr(config, "trigger_head", True):
         logger.info("The model has no trigger head, so it is given the gold triggers.")
         given_triggers = True
@@ -75,17 +78,3 @@ def evaluate(
         scores_file.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
     print_scores(scores, as_json=as_json)
     report_invalid(predictions)
-
-
-def _unseen_part(gold: list[Record], training_data: Any) -> list[Record]:
-    if not training_data or training_data["fingerprint"] != fingerprint(gold):
-        return gold
-    if held_out := training_data["held_out"]:
-        logger.warning(
-            "The model was trained on this data, so only the %d of its %d documents that were held out are scored.",
-            len(held_out),
-            len(gold),
-        )
-        return [gold[index] for index in held_out]
-    logger.warning("The model was trained on all of these documents, so the scores say nothing about new text.")
-    return gold

@@ -32,7 +32,9 @@ def train(
     train_splits: Annotated[
         str, typer.Option("--train-splits", help="The splits to train on, such as train,validation.")
     ] = "train",
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Save into a folder that is not empty.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Use a folder that is not empty, replacing any model in it.")
+    ] = False,
 ) -> None:
     """Train a model. Any TrainingArguments field is a flag too: --max-steps, --seed, --learning-rate ..."""
     corpus = read_corpus(dataset, data_dir, format)

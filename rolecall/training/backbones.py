@@ -3,7 +3,7 @@
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import CONFIG_MAPPING, AutoConfig, AutoTokenizer
+from transformers import CONFIG_MAPPING, AutoConfig
 
 from rolecall.checkpoints import read_config
 from rolecall_core.errors import RolecallError
@@ -14,10 +14,6 @@ def backbone_config(name: str) -> Any:
     if (kind := read_config(name, "backbone").get("model_type")) not in CONFIG_MAPPING:
         raise RolecallError(f"{name} cannot be a backbone: transformers has no model type {kind}.")
     return AutoConfig.from_pretrained(name, trust_remote_code=False)
-
-
-def backbone_tokenizer(name: str) -> Any:
-    return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
 def backbone_weights(auto_class: Any, name: str, **options: Any) -> Any:

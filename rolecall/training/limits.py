@@ -23,7 +23,13 @@ def _spans(record: Record) -> tuple[list[Span], list[Span]]:
 
 def spans_keep_words_whole(documents: Iterable[Document]) -> bool:
     documents = (document for document in documents if document.pieces)
-    cuts = [not doc.is_on_words(span) for doc in documents for spans in _spans(doc.record) for span in spans]
+    cuts = [
+        not doc.is_on_words(span)
+        for doc in documents
+        for spans in _spans(doc.record)
+        for span in spans
+        if span["text"] == span["text"].strip()
+    ]
     return not covering(cuts, WHOLE_WORD_COVERAGE)
 
 

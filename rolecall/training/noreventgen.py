@@ -14,14 +14,15 @@ from modeling_noreventgen import (
 )
 from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
 from rolecall_core.errors import RolecallError
+from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import Record
 from rolecall_core.scoring import score
 
-from .backbones import backbone_config, backbone_tokenizer, backbone_weights
+from .backbones import backbone_config, backbone_weights
 from .letters import add_missing_letters
 from .limits import spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
-from .trainer import EventTrainerMixin, Scores
+from .trainer import EventTrainerMixin
 from .translations import built_in_translations, word_labels
 
 logger = logging.getLogger("rolecall")
@@ -33,10 +34,9 @@ NORWEGIAN_LETTERS = "æøåÆØÅ"
 class NorEventGenTrainer(EventTrainerMixin, Seq2SeqTrainer):
     pipeline_class = NorEventGenPipeline
 
-    def validate(self, gold: Sequence[Record]) -> tuple[Scores, list[str]]:
-        scores = self.score_pipeline(gold)
-        keys = [key for key in _reported_keys(self.model.config) if key in scores]
-        return {key: scores[key] for key in keys}, keys[1:2]
+    def score_names(self) -> tuple[list[str], list[str]]:
+        keys = _reported_keys(self.model.config)
+        return keys, keys[1:2]
 
 
 def _reported_keys(config: NorEventGenConfig) -> list[str]:
@@ -54,7 +54,7 @@ def prepare(task: Task) -> Prepared:
     chosen = NorEventGenConfig(**task.settings)
     if chosen.use_triggers:
         task.require_triggers("Label the word that says it, or train with --set use_triggers=false.")
-    tokenizer = backbone_tokenizer(task.backbone)
+    tokenizer = load_tokenizer(task.backbone)
     brackets = _brackets(tokenizer, chosen, task.backbone)
     translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
     wording = word_labels(task.schema, translations)

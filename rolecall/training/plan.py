@@ -2,25 +2,37 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.schema import Schema
 
 
+class Labelled(NamedTuple):
+    records: Sequence[Record]
+    places: Sequence[str]  # where each was read
+
+    def select(self, indices: Sequence[int]) -> "Labelled":
+        return Labelled([self.records[index] for index in indices], [self.places[index] for index in indices])
+
+
 @dataclass
 class Task:
     backbone: str
     schema: Schema
-    records: Sequence[Record]  # training data alone
-    places: Sequence[str]
+    training: Labelled
+    validation: Labelled  # only ever checked here: no weight or setting may come from it
     settings: Mapping[str, Any] = field(default_factory=dict)  # the user's config fields
     language: str = "en"
     translations: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def records(self) -> Sequence[Record]:
+        return self.training.records
+
     def require_triggers(self, remedy: str) -> None:
-        for record, place in zip(self.records, self.places, strict=True):
+        for record, place in (*zip(*self.training, strict=True), *zip(*self.validation, strict=True)):
             if any(event["trigger"] is None for event in record["events"]):
                 raise RolecallError(f"{place}: an event has no trigger. {remedy}")
 

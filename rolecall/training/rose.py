@@ -12,9 +12,10 @@ from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RosePipeli
 from modeling_rose.configuration_rose import BACKBONE_FIELDS
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
+from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import Record
 
-from .backbones import backbone_config, backbone_tokenizer, backbone_weights
+from .backbones import backbone_config, backbone_weights
 from .limits import rose_limits, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
 from .rose_weights import is_new_weight, start_from_backbone
@@ -23,6 +24,7 @@ from .trainer import EventTrainerMixin, Scores
 logger = logging.getLogger("rolecall")
 
 TARGET_STEPS = 3500
+RECOMMENDED = {"token_dropout": 0.1, "argument_threshold": 0.2}
 CROSS_ATTENTION_FACTOR = 1.5
 
 
@@ -36,12 +38,14 @@ class RoseTrainingArguments(TrainingArguments):
 class RoseTrainer(EventTrainerMixin, Trainer):
     pipeline_class = RosePipeline
 
-    def validate(self, gold: Sequence[Record]) -> tuple[Scores, list[str]]:
-        scores = {"arg_c": self.score_pipeline(gold, given_triggers=True)["arg_c"]}
+    def score_names(self) -> tuple[list[str], list[str]]:
         if self.model.config.trigger_head:
-            raw = self.score_pipeline(gold)
-            scores |= {"raw_trg_c": raw["trg_c"], "raw_arg_c": raw["arg_c"]}
-        return scores, [key for key in scores if key.endswith("arg_c")]
+            return ["arg_c", "raw_trg_c", "raw_arg_c"], ["arg_c", "raw_arg_c"]
+        return ["arg_c"], ["arg_c"]
+
+    def validate(self, gold: Sequence[Record]) -> Scores:
+        raw = self.score_pipeline(gold) if self.model.config.trigger_head else {}
+        return {**self.score_pipeline(gold, given_triggers=True), **{f"raw_{key}": raw[key] for key in raw}}
 
     def rate_factor(self, parameter_name: str) -> float:
         if "cross_attention" in parameter_name:
@@ -52,8 +56,8 @@ class RoseTrainer(EventTrainerMixin, Trainer):
 def prepare(task: Task) -> Prepared:
     task.require_triggers("RoSE needs one: label the word that says it.")
     backbone, records = task.backbone, task.records
-    shape, tokenizer = backbone_config(backbone), backbone_tokenizer(backbone)
-    settings = {"schema": task.schema, "token_dropout": 0.1, "mask_token_id": tokenizer.mask_token_id, **task.settings}
+    shape, tokenizer = backbone_config(backbone), load_tokenizer(backbone)
+    settings = {**RECOMMENDED, "schema": task.schema, "mask_token_id": tokenizer.mask_token_id, **task.settings}
 
     def processor_with(**derived: Any) -> RoseProcessor:
         return RoseProcessor(tokenizer, RoseConfig.from_backbone(shape, **{**derived, **settings}))
@@ -90,7 +94,7 @@ def _report_reach(kind: str, outcomes: Counter[str]) -> None:
     total, missed = outcomes.total(), outcomes.total() - outcomes[REACHED]
     causes = ", ".join(f"{count:,} {cause}" for cause, count in outcomes.most_common() if cause != REACHED)
     if total:
-        message = f"{missed:,} of {total:,} training {kind} ({missed / total:.1%}) are out of reach"
+        message = f"{missed:,} of {total:,} training {kind} are out of reach ({missed / total:.1%})"
         logger.info("%s%s.", message, f": {causes}" if causes else "")
 
 

@@ -29,6 +29,7 @@ def build_arguments(
         "train_sampling_strategy": "group_by_length",
         "remove_unused_columns": False,
         "save_total_limit": 2,
+        "logging_nan_inf_filter": False,
         **device_fields(chosen),
         **chosen,
     }

@@ -24,9 +24,25 @@ class EventTrainerMixin:
 
     pipeline_class: type[EventPipeline]
 
-    def validate(self: Any, gold: Sequence[Record]) -> tuple[Scores, list[str]]:
-        """Return the scores to report, and the keys among them by which the best checkpoint is chosen."""
+    def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        names = [*self.score_names()[0], "selection"]
+        if (wanted := (self.args.metric_for_best_model or "selection").removeprefix("eval_")) not in names:
+            raise RolecallError(f"validation has no metric {wanted}. It has: {', '.join(names)}.")
+
+    def score_names(self) -> tuple[list[str], list[str]]:
+        """Return the scores to report, and those among them by which the best checkpoint is chosen."""
         raise NotImplementedError
+
+    def validate(self: Any, gold: Sequence[Record]) -> Scores:
+        return self.score_pipeline(gold)
+
+    def check_finite(self: Any) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
+            raise RolecallError(
+                f"Training diverged by step {self.state.global_step}: the weights are no longer numbers. "
+                f"Try a --learning-rate below {self.args.learning_rate:g}."
+            )
 
     def rate_factor(self, parameter_name: str) -> float:
         """Return a weight's learning rate, as a multiple of `args.learning_rate`."""
@@ -35,13 +51,14 @@ class EventTrainerMixin:
     def evaluate(
         self: Any, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
-        scores, deciding = self.validate(self.eval_dataset if eval_dataset is None else eval_dataset)
+        self.check_finite()
+        found = self.validate(self.eval_dataset if eval_dataset is None else eval_dataset)
+        reported, deciding = self.score_names()
+        scores = {key: found[key] for key in reported if key in found}
         metrics = {key: values["f1"] for key, values in scores.items()}
         # Where the gold has no arguments, triggers decide. The step breaks ties in favour of the longer trained.
-        keys = [key for key in deciding if scores[key]["gold"]] or list(scores)
+        keys = [key for key in deciding if key in scores and scores[key]["gold"]] or list(scores)
         metrics["selection"] = fmean(metrics[key] for key in keys) + 1e-12 * self.state.global_step
-        if (wanted := (self.args.metric_for_best_model or "selection").removeprefix("eval_")) not in metrics:
-            raise RolecallError(f"Validation has no metric {wanted}. It has: {', '.join(metrics)}.")
         metrics = {f"{metric_key_prefix}_{key}": value for key, value in metrics.items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
