@@ -48,3 +48,8 @@ class Record(TypedDict):
 
 def span_at(text: str, start: int, end: int) -> Span:
     return {"start": start, "end": end, "text": text[start:end]}
+
+
+def has_partial_triggers(record: Record) -> bool:
+    """Whether only some of the text's events are labelled, so that a word without a label may still be a trigger."""
+    return record.get("meta", {}).get("partial_triggers") is True
