@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from dataset_scripts import wikievents
+from dataset_scripts.fields import Fields
 from dataset_scripts.files import PlacedRecords, name_of, read_lines
+from dataset_scripts.reading import Reading
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.values import show
@@ -19,7 +22,11 @@ _NEXT_VALUE = re.compile(r"\S")
 
 def read_records(path: Path) -> PlacedRecords:
     for place, value in read_json(path):
-        yield place, check_record(value, place)
+        if isinstance(value, dict) and wikievents.recognises(row := Fields(value, "a row")):
+            with (reading := Reading()).row(place):
+                yield place, wikievents.to_record(row, place, reading)
+        else:
+            yield place, check_record(value, place)
 
 
 def read_json(path: Path) -> Iterator[tuple[str, object]]:

@@ -1,0 +1,50 @@
+"""OneIE and TextEE: a sentence or a window on each line, with token offsets whose end is exclusive."""
+
+from typing import Any
+
+from dataset_scripts.fields import Fields
+from dataset_scripts.reading import Reading
+from dataset_scripts.tokens import Tokens
+from rolecall_core.errors import RolecallError
+from rolecall_core.record import Record, Span
+from rolecall_core.values import check_integer, show
+
+
+def recognises(row: Fields) -> bool:
+    return "tokens" in row and "event_mentions" in row
+
+
+def to_record(row: Fields, place: str, reading: Reading) -> Record:
+    words = row.items("tokens")
+    # TextEE's windows of several sentences say where each starts.
+    given = row.items("sentence_starts") if "sentence_starts" in row else []
+    starts = sorted({0, *(max(0, check_integer(start, "a sentence's start")) for start in given)})
+    sentences = [words[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    tokens = Tokens(sentences, place, reading)
+    return tokens.record(row.get("wnd_id", "sent_id"), read_events(row, tokens), row.pick("doc_id"))
+
+
+def read_events(row: Fields, tokens: Tokens) -> list[dict[str, Any]]:
+    entities = {str(entity["id"]): entity for entity in row.objects("entity_mentions", "an entity")}
+
+    def span(mention: Fields, what: str) -> Span:
+        return tokens.span(mention["start"], mention["end"], what, quote=mention.get("text"))
+
+    def argument(mention: Fields) -> dict[str, Any]:
+        source = mention if "start" in mention else entities.get(str(mention["entity_id"]))
+        if source is None:
+            raise RolecallError(
+                f'an argument refers to {show(mention["entity_id"])}, which is not among the "entity_mentions". '
+                "Add that entity, or remove the argument."
+            )
+        return {"role": mention["role"], **span(source, "argument")}
+
+    events = [Fields(event, "an event") for event in row.events("event_mentions")]
+    return [
+        {
+            "type": event["event_type"],
+            "trigger": span(Fields(event["trigger"], "a trigger"), "trigger"),
+            "arguments": [argument(Fields(item, "an argument")) for item in event.items("arguments")],
+        }
+        for event in events
+    ]
