@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from .arrow import load_dataset
     from .checkpoints import load
+    from .metric_folders import metric_path
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "RoseSelfAttention",
     "load",
     "load_dataset",
+    "metric_path",
     "score",
 ]
 
@@ -32,6 +34,7 @@ _HOMES = {
     "RolecallError": "rolecall_core.errors",
     "load": "rolecall.checkpoints",
     "load_dataset": "rolecall.arrow",
+    "metric_path": "rolecall.metric_folders",
     "score": "rolecall_core.scoring",
     **{name: "modeling_rose" for name in __all__ if name.startswith("Rose")},
     **{name: "modeling_noreventgen" for name in __all__ if name.startswith("NorEventGen")},

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from .record import Record
+from .record import Invalid, Record
 
 # An orphan is an argument of an event whose type is invalid.
 KINDS = ("type", "trigger", "role", "argument", "orphan", "unfinished", "malformed")
@@ -13,9 +13,8 @@ def count_invalid(predictions: Iterable[Record]) -> Counter[str]:
     return Counter(entry["kind"] for record in predictions for entry in record.get("invalid", ()))
 
 
-def extra_predictions(key: str, invalid: Counter[str]) -> int:
-    """Return how many wrong predictions the invalid generations add to a key of the scorer."""
-    if key.startswith("arg"):
-        return invalid["role"] + invalid["argument"] + invalid["orphan"]
-    # An event with an invalid trigger is among the events, without one.
-    return invalid["type"] + (invalid["trigger"] if key.startswith("trg") else 0)
+def extra_predictions(key: str, invalid: Iterable[Invalid]) -> list[Invalid]:
+    """Return the invalid generations that a key of the scorer counts as wrong predictions."""
+    # An event with an invalid trigger is among the events, without one, so `evt_c` has counted it already.
+    kinds = {"arg": ("role", "argument", "orphan"), "trg": ("type", "trigger"), "evt": ("type",)}[key[:3]]
+    return [entry for entry in invalid if entry["kind"] in kinds]

@@ -28,24 +28,24 @@ def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> lis
     ]
 
 
-def best_total(gains: Sequence[Sequence[int]]) -> int:
-    """Return the largest sum of entries, none negative, that takes at most one from each row and each column."""
+def best_pairs(gains: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+    """Return the (row, column) of the entries, none negative, with the largest sum and no row or column in common."""
     if gains and len(gains[0]) > len(gains):
-        gains = list(zip(*gains, strict=True))
+        return [(row, column) for column, row in best_pairs(list(zip(*gains, strict=True)))]
     if gains and len(gains[0]) > _LARGEST_SEARCH:
         from scipy.optimize import linear_sum_assignment
 
-        rows, columns = linear_sum_assignment(gains, maximize=True)
-        return sum(gains[row][column] for row, column in zip(rows, columns, strict=True))
+        return list(zip(*linear_sum_assignment(gains, maximize=True), strict=True))
 
-    best = {0: 0}  # the columns taken, as bits -> the largest sum that takes them
-    for row_gains in gains:
-        choices = [(1 << column, gain) for column, gain in enumerate(row_gains) if gain]
-        for taken, total in list(best.items()):
-            for bit, gain in choices:
-                if not taken & bit:
-                    best[taken | bit] = max(best.get(taken | bit, 0), total + gain)
-    return max(best.values())
+    # The columns taken, as bits -> the largest sum that takes them, and its entries.
+    best: dict[int, tuple[int, list[tuple[int, int]]]] = {0: (0, [])}
+    for row, row_gains in enumerate(gains):
+        choices = [(column, 1 << column, gain) for column, gain in enumerate(row_gains) if gain]
+        for taken, (total, pairs) in list(best.items()):
+            for column, bit, gain in choices:
+                if not taken & bit and total + gain > best.get(taken | bit, best[0])[0]:
+                    best[taken | bit] = total + gain, [*pairs, (row, column)]
+    return max(best.values())[1]
 
 
 def _match_by_id(gold: Sequence[Record], predictions: Sequence[Record]) -> bool:

@@ -1,21 +1,30 @@
 """Precision, recall and F1 of predicted events, micro-averaged against untouched gold."""
 
-from bisect import bisect_right
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from .checks import check_record
 from .errors import RolecallError
-from .invalid import count_invalid, extra_predictions
-from .pairing import best_total, pair_documents
-from .record import Record, Span
-from .sentences import sentences_of
+from .invalid import count_invalid
+from .matching import Comparison, Matches, compare, match_items, on_labelled_triggers
+from .pairing import pair_documents
+from .record import Record, has_partial_triggers
 
+logger = logging.getLogger("rolecall")
+
+DETECTION_KEYS = ("trg_i", "trg_c", "evt_c")
 _TRIGGERLESS_KEYS = ("evt_c", "arg_i_unattached", "arg_c_unattached")
 _IN_ORDER_KEYS = ("arg_i_in_order", "arg_c_in_order")
-_KEYS = ("trg_i", "trg_c", "evt_c", "arg_i", "arg_c", *_IN_ORDER_KEYS, "arg_i_unattached", "arg_c_unattached")
+_KEYS = (*DETECTION_KEYS, "arg_i", "arg_c", *_IN_ORDER_KEYS, "arg_i_unattached", "arg_c_unattached")
+# The keys in which a match needs the same label, so that each thing counted has exactly one.
+_KEYS_BY_LABEL = {
+    "type": [key for key in _KEYS if key != "trg_i"],
+    "role": [key for key in _KEYS if key.startswith("arg_c")],
+}
+_INVALID_LABEL = "(invalid)"
 
 
 @dataclass(frozen=True)
@@ -40,49 +49,51 @@ class Counts:
         }
 
 
-class _Mention(NamedTuple):
-    """An event as it is compared: each span is its offsets, or its sentence and string."""
-
-    type: str
-    sentence: int
-    trigger: Hashable | None
-    arguments: dict[str, list[Hashable]]  # spans under "arg_i", (span, role) under "arg_c"
-
-    @property
-    def anchor(self) -> Hashable:
-        """What two events must share before their arguments are compared."""
-        return self.type, self.sentence, self.trigger
-
-
 def score(
-    gold: Iterable[Mapping[str, Any]], predictions: Iterable[Mapping[str, Any]], *, match: str = "offsets"
-) -> dict[str, dict[str, float]]:
+    gold: Iterable[Mapping[str, Any]],
+    predictions: Iterable[Mapping[str, Any]],
+    *,
+    match: str = "offsets",
+    by: str | None = None,
+) -> dict[str, dict[str, Any]]:
     """Score predicted records against gold ones, which they match by `id`, or else by position.
 
     Each key (`trg_c`, `arg_c`, ...) holds `precision`, `recall` and `f1`, from 0 to 1, and the counts `correct`,
-    `predicted` and `gold`. Keys that need a trigger are absent if either side has events but no triggers, and the
-    `_in_order` keys unless the predicted triggers and types are the gold's, in order. `match="text"` compares
-    multisets of strings in each sentence instead of offsets.
+    `predicted` and `gold`. Keys that need a trigger are absent if either side has events but no triggers, the
+    `_in_order` keys unless the predicted triggers and types are the gold's, in order, and `trg_i`, `trg_c` and `evt_c`
+    if the gold labels only some triggers. `match="text"` compares multisets of strings in each sentence instead of
+    offsets. `by="type"` or `by="role"` adds `by_type` or `by_role`, the same six numbers for each label, to the keys
+    that compare that label.
     """
     if match not in ("offsets", "text"):
         raise RolecallError(f'match must be "offsets" or "text", not {match!r}.')
+    if by not in (None, *_KEYS_BY_LABEL):
+        raise RolecallError(f'by must be "type" or "role", not {by!r}.')
     by_text = match == "text"
-    pairs = pair_documents(_checked(gold, "gold document"), _checked(predictions, "prediction"))
-    invalid = count_invalid(predicted for _, predicted in pairs)
-    documents = []
-    for expected, predicted in pairs:
-        has_events = expected["events"] or predicted["events"]
-        ends = [end for _, end in sentences_of(expected)] if has_events else []
-        documents.append((_mentions(expected, ends, by_text), _mentions(predicted, ends, by_text)))
+    pairs = pair_documents(check_side(gold, "gold document"), check_side(predictions, "prediction"))
+    documents = [compare(expected, predicted, by_text) for expected, predicted in pairs]
+    keys = _applicable_keys(documents, count_invalid(predicted for _, predicted in pairs))
+    if partial := [index for index, (expected, _) in enumerate(pairs) if has_partial_triggers(expected)]:
+        logger.warning(
+            "The gold labels only some of the triggers in %d of %d documents, so trg_i, trg_c and evt_c are left out, "
+            "and events predicted on other triggers there are not scored.",
+            len(partial),
+            len(pairs),
+        )
+        keys = [key for key in keys if key not in DETECTION_KEYS]
+        for index in partial:
+            documents[index] = on_labelled_triggers(documents[index])
+    return {
+        key: _summarise(
+            (match_items(key, document, by_text) for document in documents),
+            by if by and key in _KEYS_BY_LABEL[by] else None,
+        )
+        for key in keys
+    }
 
-    totals = {key: Counts(predicted=extra_predictions(key, invalid)) for key in _applicable_keys(documents, invalid)}
-    for gold_events, predicted_events in documents:
-        for key in totals:
-            totals[key] += _count(key, gold_events, predicted_events, by_text)
-    return {key: counts.as_dict() for key, counts in totals.items()}
 
-
-def _checked(records: Iterable[Mapping[str, Any]], side: str) -> list[Record]:
+def check_side(records: Iterable[Mapping[str, Any]], side: str) -> list[Record]:
+    """Return the gold documents or the predictions as complete records. `side` names one of them in errors."""
     if isinstance(records, str | Mapping) or not isinstance(records, Iterable):
         raise RolecallError(
             f"Expected a list of {side}s, but got a {type(records).__name__}. "
@@ -91,72 +102,24 @@ def _checked(records: Iterable[Mapping[str, Any]], side: str) -> list[Record]:
     return [check_record(record, f"{side} {number}") for number, record in enumerate(records, 1)]
 
 
-def _mentions(record: Record, sentence_ends: list[int], by_text: bool) -> list[_Mention]:
-    def identify(span: Span, sentence: int) -> Hashable:
-        return (sentence, span["text"]) if by_text else (span["start"], span["end"])
-
-    mentions = []
-    for event in record["events"]:
-        position = event["trigger"]["start"] if event["trigger"] else event["sentence"][0]
-        sentence = bisect_right(sentence_ends, position)
-        spans = {(each["start"], each["end"]): identify(each, sentence) for each in event["arguments"]}
-        roles = {(each["start"], each["end"], each["role"]) for each in event["arguments"]}
-        arguments: dict[str, list[Hashable]] = {
-            "arg_i": list(spans.values()),
-            "arg_c": [(spans[start, end], role) for start, end, role in roles],
-        }
-        trigger = identify(event["trigger"], sentence) if event["trigger"] else None
-        mentions.append(_Mention(event["type"], sentence, trigger, arguments))
-    return mentions
-
-
-def _applicable_keys(documents: list[tuple[list[_Mention], list[_Mention]]], invalid: Counter[str]) -> Iterable[str]:
-    for side, tried_triggers in zip(zip(*documents, strict=True), (False, invalid["trigger"]), strict=False):
+def _applicable_keys(documents: list[Comparison], invalid: Counter[str]) -> Iterable[str]:
+    gold, predicted = [each.gold for each in documents], [each.predicted for each in documents]
+    for side, tried_triggers in (gold, False), (predicted, invalid["trigger"] > 0):
         if any(side) and not tried_triggers and all(event.trigger is None for events in side for event in events):
             return _TRIGGERLESS_KEYS
-    if all([each.anchor for each in gold] == [each.anchor for each in predicted] for gold, predicted in documents):
+    if all([event.anchor for event in each.gold] == [event.anchor for event in each.predicted] for each in documents):
         return _KEYS
     return [key for key in _KEYS if key not in _IN_ORDER_KEYS]
 
 
-def _count(key: str, gold: list[_Mention], predicted: list[_Mention], by_text: bool) -> Counts:
-    """Count one key in one document."""
-    if key in ("arg_i", "arg_c"):
-        return _count_attached(key, gold, predicted)
-    expected, found = _items(key, gold), _items(key, predicted)
-    if not by_text and key != "evt_c":
-        expected, found = list(set(expected)), list(set(found))
-    return Counts((Counter(expected) & Counter(found)).total(), len(found), len(expected))
-
-
-def _items(key: str, events: list[_Mention]) -> list[Hashable]:
-    """List what a key counts, in a form where a match is equality."""
-    if key == "trg_i":
-        return [event.trigger for event in events if event.trigger]
-    if key == "trg_c":
-        return [(event.trigger, event.type) for event in events if event.trigger]
-    if key == "evt_c":
-        return [(event.sentence, event.type) for event in events]
-    if key in _IN_ORDER_KEYS:
-        level = key.removesuffix("_in_order")
-        return [(index, argument) for index, event in enumerate(events) for argument in event.arguments[level]]
-    level = key.removesuffix("_unattached")
-    return [(event.type, argument) for event in events for argument in event.arguments[level]]
-
-
-def _count_attached(level: str, gold: list[_Mention], predicted: list[_Mention]) -> Counts:
-    """Count arguments, with the events on each trigger and type paired to give the most matches."""
-    groups: defaultdict[Hashable, tuple[list[Counter[Hashable]], ...]] = defaultdict(lambda: ([], []))
-    for side, events in enumerate((gold, predicted)):
-        for event in events:
-            if event.arguments[level]:
-                groups[event.anchor][side].append(Counter(event.arguments[level]))
-    correct = sum(
-        best_total([[(one & other).total() for other in found] for one in expected])
-        for expected, found in groups.values()
-    )
-    return Counts(
-        correct,
-        sum(len(event.arguments[level]) for event in predicted),
-        sum(len(event.arguments[level]) for event in gold),
-    )
+def _summarise(documents: Iterable[Matches], by: str | None) -> dict[str, Any]:
+    tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for matches in documents:
+        for column, items in matches._asdict().items():
+            for item in items:
+                tallies[(getattr(item, by) or _INVALID_LABEL) if by else ""][column] += 1
+    counts = {label: Counts(**tally) for label, tally in sorted(tallies.items())}
+    summary: dict[str, Any] = sum(counts.values(), Counts()).as_dict()
+    if by:
+        summary[f"by_{by}"] = {label: each.as_dict() for label, each in counts.items()}
+    return summary

@@ -46,6 +46,20 @@ def test_match_text_accepts_another_occurrence_of_the_word(cli, gold, prediction
     assert json.loads(cli("score", gold, predictions, "--match", "text", "--json").out)["arg_c"]["f1"] == 1
 
 
+def test_by_role_adds_each_role_to_the_json(cli, gold, predictions):
+    scores = json.loads(cli("score", gold, predictions, "--by", "role", "--json").out)
+    assert (scores["arg_c"]["f1"], scores["arg_c"]["by_role"]["Person"]["f1"]) == (0.5, 0.5)
+
+
+def test_by_type_prints_labels_as_plain_text(cli, tmp_path):
+    path = tmp_path / "odd.jsonl"
+    path.write_text(json.dumps({"text": TEXT, "events": [{"type": "[/b]:cat:\x1b[2J", "trigger": "hired"}]}))
+    result = cli("score", path, path, "--by", "type")
+    assert "trg_c by type" in result.out
+    assert ["[/b]:cat:", "[2J", *["100.0"] * 3, *["1"] * 3] in [line.split() for line in result.out.splitlines()]
+    assert "\x1b" not in result.out
+
+
 def test_documents_without_a_prediction_are_counted_on_standard_error(cli, gold, tmp_path):
     result = cli("score", gold, write(tmp_path / "few.jsonl", ("b", 9)), "--json")
     assert json.loads(result.out)["arg_c"]["recall"] == 0.5
@@ -79,4 +93,4 @@ def test_scoring_imports_no_heavy_library(gold, predictions):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
-    assert not imported & {"torch", "transformers", "datasets", "scipy"}
+    assert not imported & {"torch", "transformers", "datasets", "evaluate", "scipy"}

@@ -264,3 +264,90 @@ def test_the_order_of_events_changes_only_the_in_order_keys(gold, predicted, mat
     scores = score_events(gold, predicted, match=match)
     shuffled = score_events(data.draw(st.permutations(gold)), data.draw(st.permutations(predicted)), match=match)
     assert all(shuffled[key] == values for key, values in scores.items() if not key.endswith("in_order"))
+
+
+def by_label(values, by):
+    return {label: counts(each) for label, each in values[f"by_{by}"].items()}
+
+
+def invalid(kind, type=None, role=None, sentence=(0, 38)):
+    return {"kind": kind, "type": type, "role": role, "text": "Olso", "sentence": list(sentence)}
+
+
+def test_a_wrong_type_costs_its_own_precision_and_the_right_ones_recall():
+    scores = score_events([SHELLED, BOMBED], [SHELLED, event("bombed", "Target=Bergen", type="Visit")], by="type")
+    for key in "trg_c", "evt_c", "arg_i", "arg_c":
+        assert by_label(scores[key], "type") == {"Attack": (1, 1, 2), "Visit": (0, 1, 0)}
+    assert "by_type" not in scores["trg_i"]
+
+
+def test_roles_are_credited_by_the_pairing_that_gives_the_total():
+    gold = [event("shelled", "A=Oslo", "A=Bergen"), event("shelled", "B=Rebels")]
+    scores = score_events(gold, [event("shelled", "A=Oslo", "A=Bergen", "B=Rebels")], by="role")
+    assert by_label(scores["arg_c"], "role") == {"A": (2, 2, 2), "B": (0, 1, 1)}
+    assert [key for key, values in scores.items() if "by_role" in values] == ["arg_c", "arg_c_unattached"]
+
+
+def test_invalid_generations_count_under_their_label_or_under_invalid():
+    entries = [invalid("argument", "Attack", "Target"), invalid("role", "Attack"), invalid("orphan", role="Target")]
+    sides = [record(SHELLED)], [record(SHELLED, invalid=entries)]
+    for by, label in ("type", "Attack"), ("role", "Target"):
+        assert by_label(rolecall.score(*sides, by=by)["arg_c"], by) == {label: (1, 3, 1), "(invalid)": (0, 1, 0)}
+
+
+def test_an_unknown_label_to_score_by_is_an_error():
+    with pytest.raises(RolecallError, match='"type" or "role"'):
+        rolecall.score([], [], by="trigger")
+
+
+invalid_entries = st.builds(
+    invalid,
+    st.sampled_from(["type", "trigger", "role", "argument", "orphan", "unfinished", "malformed"]),
+    st.sampled_from([None, "Attack"]),
+    st.sampled_from([None, "A"]),
+)
+
+
+@quick
+@given(
+    st.lists(events, max_size=5),
+    st.lists(events, max_size=5),
+    st.lists(invalid_entries, max_size=4),
+    st.sampled_from(["offsets", "text"]),
+    st.sampled_from(["type", "role"]),
+)
+def test_counts_by_label_add_up_to_the_totals_in_any_order_of_events(gold, predicted, entries, match, by):
+    sides = [record(*gold)], [record(*predicted, invalid=entries)]
+    totals, scores = rolecall.score(*sides, match=match), rolecall.score(*sides, match=match, by=by)
+    for key in totals:
+        if key.startswith("arg_c") or (by == "type" and key != "trg_i"):
+            rows = by_label(scores[key], by).values()
+            assert tuple(sum(row[column] for row in rows) for column in range(3)) == counts(totals[key])
+    backwards = rolecall.score([record(*gold[::-1])], [record(*predicted[::-1], invalid=entries)], match=match, by=by)
+    assert backwards["arg_c"] == scores["arg_c"]
+
+
+PARTIAL = {"meta": {"partial_triggers": True}}
+
+
+@pytest.mark.parametrize("match", ["offsets", "text"])
+def test_partly_labelled_gold_scores_only_arguments_and_only_on_its_triggers(match, caplog):
+    scores = rolecall.score([record(SHELLED, **PARTIAL)], [record(SHELLED, BOMBED)], match=match)
+    keys = ["arg_i", "arg_c", "arg_i_unattached", "arg_c_unattached"]
+    assert {key: counts(values) for key, values in scores.items()} == dict.fromkeys(keys, (1, 1, 1))
+    assert "trg_i, trg_c and evt_c are left out" in caplog.text
+
+
+def test_a_wrong_type_on_a_labelled_trigger_and_an_extra_event_in_complete_gold_still_count():
+    gold = [record(SHELLED, **PARTIAL), record(SHELLED)]
+    predictions = [record(event("shelled", "Target=Oslo", type="Visit"), BOMBED), record(SHELLED, BOMBED)]
+    assert counts(rolecall.score(gold, predictions)["arg_c"]) == (1, 3, 2)
+
+
+def test_partly_labelled_gold_judges_what_has_no_trigger_by_its_type_and_sentence():
+    sentences = [0, 38], [39, len(TEXT)]
+    predicted = [{**event(None, "Target=Oslo", "Place=Oslo"), "sentence": sentences[0]}]
+    predicted += [{**event(None, "Target=police"), "sentence": sentences[1]}]
+    entries = [invalid("argument", "Attack", "Target", sentence) for sentence in sentences] + [invalid("orphan")]
+    scores = rolecall.score([record(SHELLED, **PARTIAL)], [record(*predicted, invalid=entries)])
+    assert counts(scores["arg_c_unattached"]) == (1, 3, 1)

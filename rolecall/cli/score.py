@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.cli.score_table import JsonOption, Match, MatchOption, print_scores, report_invalid
+from rolecall.cli.score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
 from rolecall.data import read_corpus
 from rolecall_core import scoring
 from rolecall_core.errors import RolecallError
@@ -16,11 +16,12 @@ def score(
     gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The gold records of one split.")],
     predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="Predictions for the same texts.")],
     match: MatchOption = Match.offsets,
+    by: ByOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score predicted events against gold."""
     expected, found = _read_split(gold), _read_split(predictions)
-    print_scores(scoring.score(expected, found, match=match.value), as_json=as_json)
+    print_scores(scoring.score(expected, found, match=match.value, by=by), as_json=as_json)
     report_invalid(found)
 
 

@@ -1,15 +1,17 @@
-"""What `score` and `evaluate` share: the `--match` and `--json` options, and printing scores."""
+"""What `score` and `evaluate` share: the `--match`, `--by` and `--json` options, and printing scores."""
 
 import json
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from rolecall_core.invalid import count_invalid, extra_predictions
 from rolecall_core.record import Record
@@ -22,35 +24,54 @@ class Match(StrEnum):
     text = "text"
 
 
+class By(StrEnum):
+    type = "type"
+    role = "role"
+
+
 MatchOption = Annotated[
     Match, typer.Option("--match", help="Compare spans by their offsets, or by their text within a sentence.")
 ]
+ByOption = Annotated[By | None, typer.Option("--by", help="Also score each event type, or each role.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, with scores from 0 to 1, instead of a table.")]
 
 
-def print_scores(scores: Mapping[str, Mapping[str, float]], *, as_json: bool) -> None:
-    """Write scores to standard output, as JSON or as a table in percent."""
+def print_scores(scores: Mapping[str, Mapping[str, Any]], *, as_json: bool) -> None:
+    """Write scores to standard output, as JSON or as tables in percent: the totals, then any scores by label."""
     if as_json:
         print(json.dumps(scores, indent=2))
         return
-    table = Table("metric", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    console = Console()
+    console.print(_table("metric", scores))
+    for key, values in scores.items():
+        for by in By:
+            if labels := values.get(f"by_{by}"):
+                console.print()
+                console.print(_table(f"{key} by {by}", labels))
+
+
+def _table(title: str, rows: Mapping[str, Mapping[str, Any]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column(title, overflow="fold")
     for heading in ("precision", "recall", "F1", "correct", "predicted", "gold"):
         table.add_column(heading, justify="right", overflow="fold")
-    for key, values in scores.items():
-        percentages = (f"{100 * values[name]:.1f}" for name in ("precision", "recall", "f1"))
-        counts = (str(values[name]) for name in ("correct", "predicted", "gold"))
-        table.add_row(key, *percentages, *counts)
-    Console().print(table)
+    for name, values in rows.items():
+        percentages = (f"{100 * values[column]:.1f}" for column in ("precision", "recall", "f1"))
+        counts = (str(values[column]) for column in ("correct", "predicted", "gold"))
+        # A label is users' text, which must not act as markup or as a terminal's control codes.
+        table.add_row(Text(re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", name)), *percentages, *counts)
+    return table
 
 
 def report_invalid(predictions: Sequence[Record]) -> None:
     """Say how much of what a generator wrote was invalid, as in Table 5 of NorEventGen's paper."""
     if invalid := count_invalid(predictions):
         events = [event for record in predictions for event in record["events"]]
+        entries = [entry for record in predictions for entry in record.get("invalid", ())]
         logger.warning(
             "Invalid generations: %d types and %d triggers in %d events; %d roles and %d spans in %d arguments. "
             "%d records were unfinished, and %d stretches malformed.",
             *(invalid["type"], invalid["trigger"], len(events) + invalid["type"], invalid["role"], invalid["argument"]),
-            sum(len(event["arguments"]) for event in events) + extra_predictions("arg_c", invalid),
+            sum(len(event["arguments"]) for event in events) + len(extra_predictions("arg_c", entries)),
             *(invalid["unfinished"], invalid["malformed"]),
         )
