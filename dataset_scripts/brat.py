@@ -4,7 +4,8 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from dataset_scripts.files import PlacedRecords, list_names, read_document
+from dataset_scripts.files import list_names, read_document
+from dataset_scripts.reading import DISCONTINUOUS, PlacedRecords, Reading
 from dataset_scripts.standoff import Standoff
 from rolecall_core.checks import MAX_CHARACTERS, check_record
 from rolecall_core.errors import RolecallError
@@ -15,39 +16,33 @@ SUFFIXES = (".txt", *ANNOTATION_SUFFIXES)
 logger = logging.getLogger("rolecall")
 
 
-def read_brat(files: Iterable[Path]) -> PlacedRecords:
+def read_brat(files: Iterable[Path], reading: Reading) -> PlacedRecords:
     """Yield a record for each document that `files` belong to. Any one of a document's files stands for all."""
     documents: dict[Path, dict[str, Path]] = {}
     for file in files:
         documents.setdefault(file.with_suffix(""), {})[file.suffix.lower()] = file
-    events = discontinuous = 0
-    with_discontinuous, without_returns = [], []
+    events, without_returns = 0, []
     for stem, known in documents.items():
-        text_file, annotation_files = _find_files(stem, known)
-        standoff = Standoff(annotation_files)
-        saved = read_document(text_file)
-        text = _text_as_annotated(saved, standoff)
-        if text.count("\r") < saved.count("\r"):
-            without_returns.append(text_file)
-        place = str(annotation_files[-1])
-        record = check_record({"id": stem.name, "text": text, "events": standoff.events(text)}, place)
-        events += len(record["events"])
-        if standoff.discontinuous:
-            discontinuous += len(standoff.discontinuous)
-            with_discontinuous.append(annotation_files[-1])
-        yield place, record
+        with reading.row():
+            text_file, annotation_files = _find_files(stem, known)
+            standoff = Standoff(annotation_files, reading.encoding)
+            saved = read_document(text_file, reading.encoding)
+            text = _text_as_annotated(saved, standoff)
+            if text.count("\r") < saved.count("\r"):
+                without_returns.append(text_file)
+            place, found = str(annotation_files[-1]), standoff.events(text)
+            events += len(found)
+            for fault in standoff.faults:
+                reading.fault(fault)
+            if not standoff.faults:
+                reading.note(DISCONTINUOUS, place, len(standoff.discontinuous))
+                yield place, check_record({"id": stem.name, "text": text, "events": found}, place)
     if without_returns:
         logger.warning(
             "Read with LF line ends, because the offsets do not count the carriage returns: %s.",
             list_names(without_returns),
         )
-    if discontinuous:
-        logger.warning(
-            "Discontinuous spans read as the span that covers their parts: %d, in %s.",
-            discontinuous,
-            list_names(with_discontinuous),
-        )
-    if documents and not events:
+    if documents and not events and not reading.faults:
         logger.warning(
             "The brat files in %s hold no events (lines such as E1). Entities and relations alone are not read.",
             next(iter(documents)).parent,

@@ -1,10 +1,13 @@
 """The parts of other programs' JSON. Errors give the cause and the remedy; the caller adds the place."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from dataset_scripts.json_rows import Rows
+from dataset_scripts.reading import PlacedRecords, Reading
 from rolecall_core.checks import MAX_EVENTS
 from rolecall_core.errors import RolecallError
+from rolecall_core.record import Record
 from rolecall_core.values import check_list, show
 
 
@@ -46,6 +49,12 @@ class Fields:
         check_event_count(len(events))
         return events
 
+    def first(self, key: str) -> "Fields":
+        """Return the first object in a list, or one without keys: a look at a row whose format is not known yet."""
+        items = self.get(key)
+        is_there = isinstance(items, list) and items and isinstance(items[0], Mapping)
+        return Fields(items[0] if is_there else {}, f'an item of "{key}"')
+
 
 def check_event_count(count: int) -> None:
     if count > MAX_EVENTS:
@@ -58,3 +67,10 @@ def unpack(raw: object, shape: str, *lengths: int) -> Sequence[Any]:
         given = f"a list of {len(raw)}" if isinstance(raw, list) else show(raw)
         raise RolecallError(f"{shape} is expected, but there is {given}.")
     return raw
+
+
+def convert_rows(to_record: Callable[[Fields, str, Reading], Record], rows: Rows, reading: Reading) -> PlacedRecords:
+    """Read a format in which each row is one record."""
+    for place, row in rows:
+        with reading.row(place):
+            yield place, to_record(Fields(row, "a row"), place, reading)

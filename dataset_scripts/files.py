@@ -1,37 +1,34 @@
 """What the readers share: turning files into text, and listing folders."""
 
 import io
+import logging
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rolecall_core.checks import MAX_CHARACTERS
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
+
+logger = logging.getLogger("rolecall")
 
 STANDARD_INPUT = Path("-")
-
-# What a reader yields: each record after its place, such as "train.jsonl, line 41".
-PlacedRecords = Iterator[tuple[str, Record]]
 
 
 def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Stream the lines that are not blank, each after its number. Only CR and LF end a line."""
+def stream_text(path: Path, encoding: str) -> Iterator[str]:
+    """Stream a file's lines with their line ends. Only CR and LF end a line. `-` is standard input."""
     is_piped = path == STANDARD_INPUT
-    lines = io.TextIOWrapper(sys.stdin.buffer if is_piped else path.open("rb"), encoding="utf-8")
-    number = 0
+    lines = io.TextIOWrapper(sys.stdin.buffer if is_piped else path.open("rb"), encoding=encoding, newline="")
+    count = 0
     try:
-        for number, line in enumerate(lines, start=1):
-            # Files that were joined with `cat` have byte-order marks on later lines too.
-            line = line.removeprefix("\ufeff").removesuffix("\n")
-            if line and not line.isspace():
-                yield number, line
-    except UnicodeDecodeError as error:
-        raise _not_utf8(path, error, number) from None
+        for line in lines:
+            yield line if count else line.removeprefix("\ufeff")
+            count += 1
+    except UnicodeError as error:
+        raise _undecodable(path, encoding, error, count) from None
     finally:
         if not is_piped:
             lines.close()
@@ -39,13 +36,22 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             lines.detach()
 
 
-def read_document(path: Path) -> str:
+def read_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """Stream the lines that are not blank, each after its number."""
+    for number, line in enumerate(stream_text(path, encoding), start=1):
+        # Files that were joined with `cat` have byte-order marks on later lines too.
+        line = line.removeprefix("\ufeff").rstrip("\r\n")
+        if line and not line.isspace():
+            yield number, line
+
+
+def read_document(path: Path, encoding: str) -> str:
     """Return a file's text unchanged. Reading stops once it is too long for `check_record`."""
     try:
-        with path.open(encoding="utf-8", newline="") as file:
+        with path.open(encoding=encoding, newline="") as file:
             return file.read(MAX_CHARACTERS + 2)
-    except UnicodeDecodeError as error:
-        raise _not_utf8(path, error, 0) from None
+    except UnicodeError as error:
+        raise _undecodable(path, encoding, error, 0) from None
 
 
 def list_folder(folder: Path) -> list[Path]:
@@ -58,9 +64,17 @@ def list_names(paths: Sequence[Path]) -> str:
     return names + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
 
 
-def _not_utf8(path: Path, error: UnicodeDecodeError, lines_read: int) -> RolecallError:
-    line = lines_read + error.object.count(b"\n", 0, error.start) + 1
+def report_unread(folder: Path, entries: list[Path], reason: str) -> None:
+    if entries := [entry for entry in entries if entry.suffix != ".conf"]:  # brat keeps its settings among the data
+        logger.warning("Left unread in %s (%s): %s.", folder, reason, list_names(entries))
+
+
+def _undecodable(path: Path, encoding: str, error: UnicodeError, lines_read: int) -> RolecallError:
+    line, cause = lines_read + 1, str(error)
+    if isinstance(error, UnicodeDecodeError):
+        line += error.object.count(b"\n", 0, error.start)
+        cause = f"byte 0x{error.object[error.start]:02x}"
     return RolecallError(
-        f"{name_of(path)}, line {line}: the text is not UTF-8 (byte 0x{error.object[error.start]:02x}). "
-        "Save it again as UTF-8."
+        f"{name_of(path)}, line {line}: the text is not {encoding.upper()} ({cause}). "
+        "Name its encoding with --encoding, such as cp1252 or utf-16, or save it again as UTF-8."
     )

@@ -7,7 +7,7 @@ from dataset_scripts.reading import Reading
 from dataset_scripts.tokens import Tokens
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record, Span
-from rolecall_core.values import check_integer, show
+from rolecall_core.values import show
 
 
 def recognises(row: Fields) -> bool:
@@ -15,13 +15,11 @@ def recognises(row: Fields) -> bool:
 
 
 def to_record(row: Fields, place: str, reading: Reading) -> Record:
-    words = row.items("tokens")
-    # TextEE's windows of several sentences say where each starts.
-    given = row.items("sentence_starts") if "sentence_starts" in row else []
-    starts = sorted({0, *(max(0, check_integer(start, "a sentence's start")) for start in given)})
-    sentences = [words[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
-    tokens = Tokens(sentences, place, reading)
-    return tokens.record(row.get("wnd_id", "sent_id"), read_events(row, tokens), row.pick("doc_id"))
+    tokens = Tokens([row["tokens"]], place, reading)
+    is_sentence = "sent_id" in row or "sentence" in row  # TextEE's windows may hold several
+    return tokens.record(
+        row.get("wnd_id", "sent_id"), read_events(row, tokens), row.pick("doc_id"), has_sentences=is_sentence
+    )
 
 
 def read_events(row: Fields, tokens: Tokens) -> list[dict[str, Any]]:

@@ -1,6 +1,8 @@
 """The lines of brat's annotation files, and the events that they describe."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,14 +43,20 @@ class _EventLine(NamedTuple):
 class Standoff:
     """The annotations of one document."""
 
-    def __init__(self, files: list[Path]) -> None:
+    def __init__(self, files: list[Path], encoding: str) -> None:
+        self.faults: dict[str, None] = {}  # in order, and each once
         self.discontinuous: set[str] = set()  # the ids of such spans among those that `events` used
         self._mentions: dict[str, _Mention] = {}
         self._events: dict[str, _EventLine] = {}
         self._marks: list[tuple[str, str, str]] = []  # (place, id, attribute)
         for file in files:
-            for number, line in read_lines(file):
-                self._add(line.lstrip(), f"{file}, line {number}")
+            for number, line in read_lines(file, encoding):
+                with self._line():
+                    self._add(line.lstrip(), f"{file}, line {number}")
+                if len(self._events) > MAX_EVENTS:
+                    raise RolecallError(
+                        f"{file}, line {number}: this event is over the limit of {MAX_EVENTS:,}. Split the document."
+                    )
 
     def fits(self, text: str) -> bool:
         """Whether every span is at its offsets in the text."""
@@ -58,20 +66,27 @@ class Standoff:
         """Return the events in file order."""
         if len(text) > MAX_CHARACTERS:
             return []  # The text was not read to its end, and `check_record` refuses it.
-        events: dict[str, Event] = {
-            name: {
-                "type": line.type,
-                "trigger": self._span(line.trigger, text, line.place),
-                "arguments": [{"role": role, **self._span(of, text, line.place)} for role, of in line.arguments],
-            }
-            for name, line in self._events.items()
-        }
+        events: dict[str, Event] = {}
+        for name, line in self._events.items():
+            event = events[name] = Event(type=line.type, trigger=None, arguments=[])
+            with self._line():
+                event["trigger"] = self._span(line.trigger, text, line.place)
+            for role, of in line.arguments:
+                with self._line():
+                    event["arguments"].append({"role": role, **self._span(of, text, line.place)})
         for place, name, attribute in self._marks:
             if name in events:
                 events[name].setdefault("attributes", []).append(attribute)
             elif name.startswith("E"):
-                raise _undefined(name, place)
+                self.faults[str(_undefined(name, place))] = None
         return list(events.values())
+
+    @contextmanager
+    def _line(self) -> Iterator[None]:
+        try:
+            yield
+        except RolecallError as error:
+            self.faults[str(error)] = None
 
     def _add(self, line: str, place: str) -> None:
         name, *fields = line.split()
@@ -83,8 +98,6 @@ class Standoff:
         elif name[0] == "E" and (pairs := _parse_pairs(fields)):
             (event_type, trigger), *arguments = pairs
             self._events[name] = _EventLine(place, event_type, trigger, [(_role(role), of) for role, of in arguments])
-            if len(self._events) > MAX_EVENTS:
-                raise RolecallError(f"{place}: this event is over the limit of {MAX_EVENTS:,}. Split the document.")
         elif name[0] in "AM" and name[-1].isdigit() and len(fields) >= 2:
             attribute, target, *value = fields
             self._marks.append((place, target, f"{attribute}={' '.join(value)}" if value else attribute))

@@ -50,9 +50,19 @@ class Tokens:
             f"Offsets count tokens from {self._first}, and the end is {'inclusive' if inclusive else 'exclusive'}."
         )
 
-    def record(self, identifier: object, events: Sequence[object], meta: dict[str, Any] | None = None) -> Record:
+    def record(
+        self,
+        identifier: object,
+        events: Sequence[object],
+        meta: dict[str, Any] | None = None,
+        *,
+        has_sentences: bool = True,
+    ) -> Record:
+        """Without `has_sentences`, the file does not say where its sentences end."""
         record = check_record({"id": identifier, "text": self.text, "events": events, "meta": meta}, self._place)
-        record["sentences"], record["words"] = self._sentences, [word for word in self._words if word]
+        if has_sentences:
+            record["sentences"] = self._sentences
+        record["words"] = [word for word in self._words if word]
         return record
 
     def _cover(self, start: int, end: int) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ from typing import Any
 from rolecall_core.document import Document, read_documents
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import EventProcessor
-from rolecall_core.record import Event, Record
+from rolecall_core.record import Event, Record, has_partial_triggers
 
 from .configuration_rose import RoseConfig
 from .labels_rose import Reach, label_arguments, label_triggers, training_order
@@ -41,7 +41,7 @@ class RoseProcessor(EventProcessor):
         reach = defaultdict(Counter) if reach is None else reach
         rows: list[Features] = []
         for document in self.read(self.check_gold(records)):
-            if self.config.trigger_head:
+            if self.config.trigger_head and not has_partial_triggers(document.record):
                 rows += label_triggers(self.trigger_rows(document), self.config, reach)
             events = document.record["events"]
             events = training_order(events) if self.config.sort_shared_triggers else events

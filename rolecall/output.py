@@ -1,44 +1,64 @@
-"""Write records as JSON Lines."""
+"""Write records as JSON Lines, labelled CSV or Label Studio tasks."""
 
 import json
 import logging
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
 
+from dataset_scripts import json_rows, labelled_csv
+from dataset_scripts.csv_writer import csv_lines
+from dataset_scripts.label_studio_writer import task_lines
+from dataset_scripts.tables import DELIMITERS
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
 logger = logging.getLogger("rolecall")
 
 _OTHER_FORMATS = {
-    *(".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", ".arrow", ".feather", ".db", ".sqlite", ".pkl"),
+    *(".xls", ".xlsx", ".ods", ".parquet", ".arrow", ".feather", ".db", ".sqlite", ".pkl"),
     *(".txt", ".ann", ".a1", ".a2", ".conll", ".conllu", ".xml", ".html", ".htm", ".yaml", ".yml", ".md", ".pdf"),
     *(".gz", ".bz2", ".xz", ".zst", ".zip", ".tar"),
 }
 
 
-def write_records(records: Iterable[Record], path: Path | None) -> int:
+class OutputFormat(StrEnum):
+    records = "records"
+    csv = "csv"
+    label_studio = "label-studio"
+
+
+def write_records(
+    records: Iterable[Record], path: Path | None, to: OutputFormat | None = None, delimiter: str | None = None
+) -> int:
     """Stream the records to a file, or with None to standard output, and return their number.
 
     A file takes its name only once it is complete, so a failed run leaves an earlier one whole.
     """
+    count = 0
+
+    def counted() -> Iterator[Record]:
+        nonlocal count
+        for record in records:
+            count += 1
+            yield record
+
+    if path is not None and path.is_dir():
+        raise RolecallError(f"{path} is a folder. Name a file to write, such as {path / 'events.jsonl'}.")
+    lines = _lines(counted(), path, to, delimiter)
     if path is None or path == Path("-"):
         sys.stdout.flush()
-        return _write_lines(records, sys.stdout.buffer)
-    if path.is_dir():
-        raise RolecallError(f"{path} is a folder. Name a file to write, such as {path / 'events.jsonl'}.")
-    if path.suffix.lower() in _OTHER_FORMATS:
-        raise RolecallError(f"{path}: the output is JSON Lines, not {path.suffix}. Give it a name that ends in .jsonl.")
-    if path.suffix.lower() == ".json":
-        logger.warning("%s will hold JSON Lines: one record on each line, not one JSON array.", path)
-    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+        _write_lines(lines, sys.stdout.buffer)
+    elif path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
         with path.open("wb") as stream:
-            return _write_lines(records, stream)
-    return _replace_file(records, path.resolve())
+            _write_lines(lines, stream)
+    else:
+        _replace_file(lines, path.resolve())
+    return count
 
 
 def refuse_overwriting(inputs: Iterable[Path], output: Path | None) -> None:
@@ -54,7 +74,37 @@ def refuse_overwriting(inputs: Iterable[Path], output: Path | None) -> None:
             )
 
 
-def _replace_file(records: Iterable[Record], path: Path) -> int:
+def _lines(
+    records: Iterable[Record], path: Path | None, to: OutputFormat | None, delimiter: str | None
+) -> Iterator[str]:
+    suffix = "" if path is None else path.suffix.lower()
+    is_table = suffix in labelled_csv.SUFFIXES
+    to = to or (OutputFormat.csv if is_table else OutputFormat.records)
+    if suffix in _OTHER_FORMATS:
+        raise RolecallError(f"{path}: {suffix} files are not written. Give it a name that ends in .jsonl or .csv.")
+    if (is_table or suffix in json_rows.SUFFIXES) and is_table != (to == OutputFormat.csv):
+        raise RolecallError(
+            f"{path} is no name for --to {to}. Use .jsonl for records, .csv, or .json for label-studio."
+        )
+    if to == OutputFormat.csv:
+        return csv_lines(records, _check_delimiter(delimiter or ("tab" if suffix == ".tsv" else ",")))
+    if delimiter is not None:
+        raise RolecallError("--delimiter is for CSV. Give -o a name that ends in .csv, or leave it out.")
+    if to == OutputFormat.label_studio:
+        return task_lines(records)
+    if suffix == ".json":
+        logger.warning("%s will hold JSON Lines: one record on each line, not one JSON array.", path)
+    return map(_json_line, records)
+
+
+def _check_delimiter(name: str) -> str:
+    delimiter = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t"}.get(name.lower(), name)
+    if delimiter not in DELIMITERS:
+        raise RolecallError(f'There is no delimiter "{name}". Give --delimiter comma, semicolon or tab.')
+    return delimiter
+
+
+def _replace_file(lines: Iterable[str], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # `tempfile` would make a file that only its owner can read.
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
@@ -66,20 +116,19 @@ def _replace_file(records: Iterable[Record], path: Path) -> int:
         with stream:
             if path.exists():
                 shutil.copymode(path, partial)
-            count = _write_lines(records, stream)
+            _write_lines(lines, stream)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-    return count
 
 
-def _write_lines(records: Iterable[Record], stream: BinaryIO) -> int:
-    count = 0
-    for record in records:
-        line = json.dumps(record, ensure_ascii=False)
-        # JSON allows these three unescaped, but `str.splitlines` and many editors break a line at them.
-        line = line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
-        stream.write(f"{line}\n".encode())
+def _write_lines(lines: Iterable[str], stream: BinaryIO) -> None:
+    for line in lines:
+        stream.write(line.encode())
         stream.flush()
-        count += 1
-    return count
+
+
+def _json_line(record: Record) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    # JSON allows these three unescaped, but `str.splitlines` and many editors break a line at them.
+    return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"

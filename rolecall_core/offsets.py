@@ -52,7 +52,7 @@ class SpanFinder:
     def _find(self, quote: str, what: str) -> tuple[int, int]:
         if not quote:
             raise RolecallError(f'the "text" of the {what} is empty or blank. Quote its words, or leave it out.')
-        starts = self._whole_word_starts(quote)
+        starts = self.whole_word_starts(quote)
         if len(starts) == 1:
             return starts[0], starts[0] + len(quote)
         if starts:
@@ -66,7 +66,7 @@ class SpanFinder:
             )
         raise RolecallError(f'{what} {show(quote)} {cause}.\nAdd the "start" and "end" of the one you mean.')
 
-    def _whole_word_starts(self, quote: str) -> list[int]:
+    def whole_word_starts(self, quote: str) -> list[int]:
         """Try only the places of the quote's rarest word, so that no span costs a pass over the text."""
         index, boundaries = self._words
         places, offset = min(

@@ -83,7 +83,7 @@ def test_carriage_returns_added_after_labelling_are_dropped_and_reported(tmp_pat
 def test_discontinuous_span_is_covered_and_counted(tmp_path, caplog):
     record = read(tmp_path, txt="Acme laid Bo off.", ann="T1\tFire 5 9;13 16\tlaid off\nE1\tFire:T1\nE2\tFire:T1\n")
     assert record["events"][0]["trigger"] == {"start": 5, "end": 16, "text": "laid Bo off"}
-    assert "covers their parts: 1, in memo.v2.ann" in caplog.text
+    assert f"covers their parts: 1, in {tmp_path / 'memo.v2.ann'}" in caplog.text
 
 
 def test_arg1_and_arg2_stay_different_roles(tmp_path):

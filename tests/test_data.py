@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from rolecall.data import read_corpus, read_inputs
+from rolecall.data import read_corpus
+from rolecall.inputs import read_inputs
 from rolecall_core.errors import RolecallError
 
 LINE = '{"id": 1, "text": "Hi."}\n'
@@ -55,7 +56,7 @@ def test_file_or_folder_without_splits_is_the_train_split(make):
 @pytest.mark.parametrize(
     ("files", "unread"),
     [
-        ({"train.jsonl": LINE, "extra.jsonl": LINE, "test.csv": ""}, "extra.jsonl, test.csv"),
+        ({"train.jsonl": LINE, "extra.jsonl": LINE, "test.xlsx": ""}, "extra.jsonl, test.xlsx"),
         ({"train.jsonl": LINE, "train_old.jsonl": LINE}, "train_old.jsonl"),
         ({"a.jsonl": LINE, "more/b.jsonl": LINE, ".DS_Store": ""}, "more/"),
     ],
@@ -80,8 +81,8 @@ def test_format_chooses_among_a_folders_files_and_overrides_a_suffix(make):
         ({"dev.jsonl": LINE, "validation.jsonl": LINE}, {}, "several candidates for the validation split"),
         ({"a.jsonl": "\n"}, {}, "holds no records"),
         ({"a.xlsx": ""}, {}, "holds only a.xlsx"),
-        ({}, {}, r"not a file, a folder or a named corpus \(mlee\)"),
-        ({"a.jsonl": LINE}, {"format": "xml"}, "The formats are: records, brat"),
+        ({}, {}, r"not a file, a folder or a named corpus \(ace05, eden"),
+        ({"a.jsonl": LINE}, {"format": "xml"}, "The formats are: records, .*brat"),
         ({"a.jsonl": LINE}, {"data_dir": "."}, "--data-dir goes with a named corpus"),
     ],
 )
@@ -115,10 +116,10 @@ def test_wrong_input_path_is_refused_before_any_document_is_read(make, name):
 
 
 def test_text_input_that_is_not_utf8_is_named(make):
-    with pytest.raises(RolecallError, match=r"a\.txt, line 2: the text is not UTF-8"):
+    with pytest.raises(RolecallError, match=r"a\.txt, line 2: the text is not UTF-8.*--encoding"):
         list(read_inputs([make({"a.txt": "Hi\nBlå.".encode("cp1252")})], keep_events=False))
 
 
 def test_reading_and_writing_import_neither_torch_nor_datasets():
-    code = "import sys, rolecall.data, rolecall.output; assert not {'torch', 'datasets'} & set(sys.modules)"
+    code = "import sys, rolecall.cli; assert not {'torch', 'datasets'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

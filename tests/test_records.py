@@ -4,12 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dataset_scripts.records import read_records
+from dataset_scripts.formats import read_files
+from dataset_scripts.reading import Reading
 from rolecall.output import write_records
 from rolecall_core.errors import RolecallError
 
 RECORDS = [{"id": "a", "text": "Blå\u2028bær\r\n", "events": []}, {"id": "b", "text": "Hi.", "events": []}]
 FIRST, SECOND = (json.dumps(record, ensure_ascii=False) for record in RECORDS)
+
+
+def read_records(path):
+    return read_files([path], Reading())
 
 
 def read(path, content):
@@ -45,7 +50,7 @@ def test_places_count_blank_lines(tmp_path):
     [
         (f'{FIRST}\n\n{{"text": "Hi.\n', r"line 3: this is not valid JSON \(Unterminated string"),
         (f"[\n\n{FIRST}\n{SECOND}]", "line 4: this is not valid JSON"),
-        (f"[{FIRST}, 3]", "record 2: a record must be an object"),
+        (f"[\n{FIRST},\n\n3]", "line 4, record 2: a record must be an object"),
         ('{"text": "Hi.", "events": [1], "events": []}', 'line 1: an object has the key "events" twice'),
         ('{"text": "\\ud83d"}', "line 1: .* lone surrogate"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),

@@ -1,4 +1,4 @@
-"""`rolecall convert`: any corpus that can be read, as complete records."""
+"""`rolecall convert`: any corpus that can be read, as complete records or for people to correct."""
 
 import logging
 from pathlib import Path
@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from rolecall.data import CORPORA, expand_home, read_corpus
-from rolecall.output import refuse_overwriting, write_records
+from dataset_scripts.label_studio_writer import labelling_config
+from rolecall.data import corpus_name, expand_home, read_corpus
+from rolecall.output import OutputFormat, refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 
-from .options import DataDirOption, DatasetArgument, FormatOption
+from .options import DataDirOption, DatasetArgument, DelimiterOption, EncodingOption, FormatOption
 
 logger = logging.getLogger("rolecall")
 
@@ -18,19 +19,28 @@ logger = logging.getLogger("rolecall")
 def convert(
     dataset: DatasetArgument,
     format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
     data_dir: DataDirOption = None,
     split: Annotated[
         str | None, typer.Option("--split", help="train, validation or test. Needed where there are several.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The .jsonl file to write, instead of standard output.")
+        Path | None,
+        typer.Option("--output", "-o", help="The .jsonl or .csv file to write, instead of standard output."),
     ] = None,
+    to: Annotated[
+        OutputFormat | None, typer.Option("--to", help="What to write. By default, csv for a .csv name, or records.")
+    ] = None,
+    delimiter: DelimiterOption = None,
 ) -> None:
-    """Check a corpus, and write it as JSON Lines with every span's offsets and text."""
-    refuse_overwriting([] if dataset.lower() in CORPORA else [expand_home(dataset)], output)
-    corpus = read_corpus(dataset, data_dir, format)
+    """Check a corpus, and write it as JSON Lines, labelled CSV or Label Studio pre-annotations."""
+    refuse_overwriting([] if corpus_name(dataset) else [expand_home(dataset)], output)
+    corpus = read_corpus(dataset, data_dir, format, encoding)
     if split is None and len(corpus.splits) > 1:
         raise RolecallError(f"{corpus.name} has the splits {', '.join(corpus.splits)}. Choose one with --split.")
-    count = write_records(corpus.split(next(iter(corpus.splits)) if split is None else split), output)
+    records = corpus.split(next(iter(corpus.splits)) if split is None else split)
+    count = write_records(records, output, to, delimiter)
+    if to == OutputFormat.label_studio:
+        logger.info("Give the Label Studio project this labelling config:\n%s", labelling_config(records))
     if output is not None:
         logger.info("Wrote %s %s to %s.", f"{count:,}", "record" if count == 1 else "records", output)

@@ -8,16 +8,17 @@ from typing import Annotated, Any
 import typer
 
 import rolecall
-from rolecall.data import CORPORA, read_corpus
+from rolecall.data import corpus_name, read_corpus
 from rolecall.holdout import fingerprint
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
+from rolecall_core.record import Record, has_partial_triggers
 
 from .options import (
     BatchSizeOption,
     DataDirOption,
     DatasetOption,
+    EncodingOption,
     FormatOption,
     GivenTriggersOption,
     ModelArgument,
@@ -37,6 +38,7 @@ def evaluate(
     dataset: DatasetOption,
     data_dir: DataDirOption = None,
     format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
     split: Annotated[str | None, typer.Option("--split", help="By default, test, or the only split.")] = None,
     given_triggers: GivenTriggersOption = False,
     match: MatchOption = Match.offsets,
@@ -48,19 +50,22 @@ def evaluate(
     unconstrained: UnconstrainedOption = False,
 ) -> None:
     """Run a model over labelled data, and score it."""
-    corpus = read_corpus(dataset, data_dir, format)
+    corpus = read_corpus(dataset, data_dir, format, encoding)
     split = split or ("test" if len(corpus.splits) > 1 else next(iter(corpus.splits)))
     gold = corpus.split(split)
     if output is not None:
         if output.exists() and not output.is_dir():
             raise RolecallError(f"{output} is a file. Give -o a folder.")
         for name in _FILES:
-            refuse_overwriting([] if dataset.lower() in CORPORA else [Path(dataset)], output / name)
+            refuse_overwriting([] if corpus_name(dataset) else [Path(dataset)], output / name)
     pipeline = rolecall.load(model)
     config = pipeline.model.config
     gold = _unseen_part(gold, getattr(config, "training_data", None))
     if not given_triggers and not getattr(config, "trigger_head", True):
         logger.info("The model has no trigger head, so it is given the gold triggers.")
+        given_triggers = True
+    if not given_triggers and config.model_type == "rose" and any(map(has_partial_triggers, gold)):
+        logger.info("The data labels only some of its triggers, so the model is given those.")
         given_triggers = True
     if len(corpus.splits) > 1:
         logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)

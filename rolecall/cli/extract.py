@@ -9,12 +9,21 @@ from typing import Annotated
 import typer
 
 import rolecall
-from rolecall.data import read_inputs
+from rolecall.inputs import read_inputs
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 
 from .event_table import print_events
-from .options import BatchSizeOption, GivenTriggersOption, ModelArgument, UnconstrainedOption, pipeline_options
+from .options import (
+    BatchSizeOption,
+    DelimiterOption,
+    EncodingOption,
+    FormatOption,
+    GivenTriggersOption,
+    ModelArgument,
+    UnconstrainedOption,
+    pipeline_options,
+)
 from .progress import counted
 
 logger = logging.getLogger("rolecall")
@@ -24,13 +33,17 @@ def extract(
     model: ModelArgument,
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[INPUT]...", help=".txt or .jsonl files, folders of them, or - for standard input."),
+        typer.Argument(metavar="[INPUT]...", help=".txt, .jsonl or .csv files, folders, or - for standard input."),
     ] = None,
     texts: Annotated[list[str] | None, typer.Option("--text", help="A text to read. Repeatable.")] = None,
     given_triggers: GivenTriggersOption = False,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The .jsonl file to write, instead of standard output.")
+        Path | None,
+        typer.Option("--output", "-o", help="The .jsonl or .csv file to write, instead of standard output."),
     ] = None,
+    delimiter: DelimiterOption = None,
+    format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
     batch_size: BatchSizeOption = None,
     unconstrained: UnconstrainedOption = False,
 ) -> None:
@@ -42,11 +55,12 @@ def extract(
             "--text has no triggers to give. With --given-triggers, pass a file of records with events."
         )
     refuse_overwriting(inputs or [], output)
-    documents = chain(read_inputs(inputs or [], keep_events=given_triggers), texts or [])
+    from_files = read_inputs(inputs or [], keep_events=given_triggers, format=format, encoding=encoding)
+    documents = chain(from_files, texts or [])
     records = rolecall.load(model).stream(documents, **pipeline_options(given_triggers, batch_size, unconstrained))
     if output is None and sys.stdout.isatty():
         print_events(records)
         return
-    count = write_records(counted(records), output)
+    count = write_records(counted(records), output, delimiter=delimiter)
     if output is not None:
         logger.info("Wrote %s %s to %s.", f"{count:,}", "record" if count == 1 else "records", output)

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from rolecall.data import CORPORA, FORMATS
+from dataset_scripts.corpora import CORPORA
+from dataset_scripts.formats import FORMATS
 
-DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file or a folder."
+DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file, a folder or a Hub id."
 
 
 class Model(StrEnum):
@@ -23,9 +24,16 @@ UnconstrainedOption = Annotated[
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint's folder or Hub id.")]
 DatasetArgument = Annotated[str, typer.Argument(metavar="NAME|PATH", help=DATASET_HELP)]
 DatasetOption = Annotated[str, typer.Option("--dataset", metavar="NAME|PATH", help=DATASET_HELP)]
-DataDirOption = Annotated[Path | None, typer.Option("--data-dir", help="The folder that holds a named corpus.")]
+DataDirOption = Annotated[Path | None, typer.Option("--data-dir", help="A local copy of a named corpus.")]
 FormatOption = Annotated[
-    str | None, typer.Option("--format", help=f"{' or '.join(FORMATS)}. By default, the files' suffixes tell.")
+    str | None, typer.Option("--format", help=f"One of {', '.join(FORMATS)}. By default, suffixes and keys tell.")
+]
+EncodingOption = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp1252.")]
+DelimiterOption = Annotated[
+    str | None, typer.Option("--delimiter", help="For CSV output: comma (the default), semicolon or tab.")
+]
+SkipInvalidOption = Annotated[
+    bool, typer.Option("--skip-invalid", help="List the documents that have faults, and train without them.")
 ]
 GivenTriggersOption = Annotated[
     bool, typer.Option("--given-triggers", help="Fill in the arguments of the input's own events, and find no others.")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from rolecall.data import read_corpus
+from rolecall.data_checks import read_training_corpus
 
-from .options import DataDirOption, DatasetOption, FormatOption, Model, ModelOption
+from .options import DataDirOption, DatasetOption, EncodingOption, FormatOption, Model, ModelOption, SkipInvalidOption
 
 
 def train(
@@ -17,6 +17,8 @@ def train(
     model: ModelOption = Model.rose,
     data_dir: DataDirOption = None,
     format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
+    skip_invalid: SkipInvalidOption = False,
     backbone: Annotated[
         str | None, typer.Option("--backbone", help="A pretrained model's Hub id or folder. By default, by language.")
     ] = None,
@@ -35,7 +37,7 @@ def train(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Save into a folder that is not empty.")] = False,
 ) -> None:
     """Train a model. Any TrainingArguments field is a flag too: --max-steps, --seed, --learning-rate ..."""
-    corpus = read_corpus(dataset, data_dir, format)
+    corpus = read_training_corpus(dataset, data_dir, format, encoding, skip_invalid=skip_invalid)
 
     from rolecall.training import flags, run
 

@@ -14,7 +14,7 @@ from modeling_noreventgen import (
 )
 from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
+from rolecall_core.record import Record, has_partial_triggers
 from rolecall_core.scoring import score
 
 from .backbones import backbone_config, backbone_tokenizer, backbone_weights
@@ -45,6 +45,11 @@ def _reported_keys(config: NorEventGenConfig) -> list[str]:
 
 
 def prepare(task: Task) -> Prepared:
+    if any(map(has_partial_triggers, task.records)):
+        raise RolecallError(
+            "The training data labels only some of its triggers, and NorEventGen would learn to leave out the rest. "
+            "Use --model rose, which fills in the arguments of given triggers."
+        )
     shape = backbone_config(task.backbone)
     if not shape.is_encoder_decoder:
         raise RolecallError(

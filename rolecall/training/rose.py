@@ -12,7 +12,7 @@ from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RosePipeli
 from modeling_rose.configuration_rose import BACKBONE_FIELDS
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
+from rolecall_core.record import Record, has_partial_triggers
 
 from .backbones import backbone_config, backbone_tokenizer, backbone_weights
 from .limits import rose_limits, spans_keep_words_whole
@@ -38,8 +38,8 @@ class RoseTrainer(EventTrainerMixin, Trainer):
 
     def validate(self, gold: Sequence[Record]) -> tuple[Scores, list[str]]:
         scores = {"arg_c": self.score_pipeline(gold, given_triggers=True)["arg_c"]}
-        if self.model.config.trigger_head:
-            raw = self.score_pipeline(gold)
+        if self.model.config.trigger_head and (whole := [item for item in gold if not has_partial_triggers(item)]):
+            raw = self.score_pipeline(whole)
             scores |= {"raw_trg_c": raw["trg_c"], "raw_arg_c": raw["arg_c"]}
         return scores, [key for key in scores if key.endswith("arg_c")]
 
@@ -54,6 +54,11 @@ def prepare(task: Task) -> Prepared:
     backbone, records = task.backbone, task.records
     shape, tokenizer = backbone_config(backbone), backbone_tokenizer(backbone)
     settings = {"schema": task.schema, "token_dropout": 0.1, "mask_token_id": tokenizer.mask_token_id, **task.settings}
+    if all(map(has_partial_triggers, records)):
+        reason = "The training data labels only some of its triggers"
+        if settings.setdefault("trigger_head", False):
+            raise RolecallError(f"{reason}, so it cannot train a trigger head. Leave out trigger_head=true.")
+        logger.info("%s, so the trigger head is off: the model fills in the arguments of given triggers.", reason)
 
     def processor_with(**derived: Any) -> RoseProcessor:
         return RoseProcessor(tokenizer, RoseConfig.from_backbone(shape, **{**derived, **settings}))

@@ -1,0 +1,31 @@
+"""Text in a spreadsheet's cell. An apostrophe guards what would become a formula, a number or a date."""
+
+import re
+
+EXCEL_CELL_LIMIT = 32_767
+
+_FORMULA_START = re.compile(r"[\s=+\-@＝＋－＠]")
+_PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,10}")
+_WORD = re.compile(r"[^\W\d_]+")
+_VALUE_WORD = re.compile(
+    r"(?:jan|feb|mar|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cs])[a-z]*|[ap]m?|[et]|kr", re.IGNORECASE
+)
+
+
+def guard(text: str) -> str:
+    return f"'{text}" if _is_changed(text.lstrip("'")) else text
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _is_changed(cell.lstrip("'")) else cell
+
+
+def _is_changed(text: str) -> bool:
+    """Whether a spreadsheet would run the text, or save it in another spelling: =1+1, 007, 1e5, 5 May, true."""
+    if _FORMULA_START.match(text):
+        return True
+    if len(text) > 40 or _PLAIN_INTEGER.fullmatch(text):
+        return False
+    if any(map(str.isdigit, text)):
+        return all(map(_VALUE_WORD.fullmatch, _WORD.findall(text)))
+    return text.lower() in ("true", "false")

@@ -1,0 +1,92 @@
+"""Records as labelled CSV, to correct in a spreadsheet and read again."""
+
+import csv
+import io
+import json
+import logging
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from dataset_scripts.cells import EXCEL_CELL_LIMIT, guard
+from dataset_scripts.csv_spans import NUMBER_OR_RANGE, RowSpans
+from dataset_scripts.labelled_csv import COLUMNS
+from rolecall_core.record import Event, Record, Span
+
+logger = logging.getLogger("rolecall")
+
+
+def csv_lines(records: Iterable[Record], delimiter: str) -> Iterator[str]:
+    """Yield the header after a byte-order mark, by which Excel knows UTF-8, and then the rows."""
+    yield "\ufeff" + _line(COLUMNS, delimiter)
+    too_long, left_out = 0, set()
+    for number, record in enumerate(records, start=1):
+        meta = json.dumps(record["meta"], ensure_ascii=False) if "meta" in record else None
+        shared = {"document": number, "id": record.get("id"), "text": record["text"], "meta": meta}
+        is_long = len(record["text"].encode("utf-16-le")) // 2 > EXCEL_CELL_LIMIT
+        for row in _event_rows(record) if record["events"] else [{}]:
+            yield _line([(shared | row).get(column) for column in COLUMNS], delimiter)
+            if is_long:
+                shared["text"] = None
+        too_long += is_long
+        left_out |= record.keys() & {"sentences", "words", "invalid"}
+    if too_long:
+        logger.warning(
+            "Texts over Excel's limit of %s characters a cell: %d. Each is written whole, on its first row alone. "
+            "Excel would cut them, so edit the file in another program.",
+            f"{EXCEL_CELL_LIMIT:,}",
+            too_long,
+        )
+    if left_out:
+        logger.warning("CSV has no column for the records' %s. JSON Lines keeps all.", " or ".join(sorted(left_out)))
+
+
+def _event_rows(record: Record) -> Iterator[dict[str, Any]]:
+    spans = RowSpans(record["text"])
+    for number, event in enumerate(record["events"], start=1):
+        marks = event.get("attributes", [])
+        is_plain = not any("|" in mark or mark.startswith("[") for mark in marks)
+        row = {
+            "sentence": _sentence(event, spans),
+            "event_id": number,
+            "type": event["type"],
+            "attributes": "|".join(marks) if is_plain else json.dumps(marks, ensure_ascii=False),
+            "event_score": event.get("score"),
+            **_span_cells(event["trigger"], "trigger"),
+        }
+        if not event["arguments"]:
+            yield row
+        for item in event["arguments"]:
+            yield row | {"role": item["role"], "argument_score": item.get("score"), **_span_cells(item, "argument")}
+
+
+def _span_cells(span: Span | None, what: str) -> dict[str, Any]:
+    return {what: span["text"], f"{what}_start": span["start"], f"{what}_end": span["end"]} if span else {}
+
+
+def _sentence(event: Event, spans: RowSpans) -> str:
+    """Quote the event's sentence, or give its range where the words would not find it again."""
+    if (trigger := event["trigger"]) is None:
+        start, end = event["sentence"]
+    else:
+        index = max(bisect_right(spans.sentences, trigger["start"], key=lambda sentence: sentence[0]) - 1, 0)
+        start, end = spans.sentences[index]
+    words = spans.text[start:end]
+    is_clear = spans.by_words.get(words) == [(start, end)] and not NUMBER_OR_RANGE.fullmatch(words)
+    return words if is_clear and len(words) < 2000 else f"[{start}, {end}]"
+
+
+def _line(values: Iterable[object], delimiter: str) -> str:
+    # Where Excel expects semicolons, it expects a decimal comma. Quoting all text keeps it whole under any delimiter.
+    point = "," if delimiter == ";" else "."
+    cells = [
+        guard(value)
+        if isinstance(value, str)
+        else str(value).replace(".", point)
+        if isinstance(value, float)
+        else value
+        for value in values
+    ]
+    line = io.StringIO()
+    csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    return line.getvalue()

@@ -1,0 +1,92 @@
+"""Events from what annotation tools store: labelled spans, and arrows from triggers to their arguments."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dataset_scripts.reading import PlacedRecords, Reading
+from rolecall_core.checks import check_record
+from rolecall_core.errors import RolecallError
+from rolecall_core.offsets import SpanFinder
+from rolecall_core.record import Span, span_at
+from rolecall_core.values import show
+
+
+@dataclass
+class Region:
+    span: Span
+    labels: list[str]
+    is_trigger: bool | None = None  # None where the tool has one list of labels for triggers and arguments
+    attributes: list[str] = field(default_factory=list)
+
+
+class Link(NamedTuple):
+    source: str
+    target: str
+    roles: list[str]  # without any, the target's labels are the roles
+
+
+@dataclass
+class Task:
+    place: str
+    fields: Mapping[str, Any]  # the record, but for its events
+    regions: dict[str, Region]
+    links: list[Link]
+
+    def __post_init__(self) -> None:
+        for link in self.links:
+            for end in link.source, link.target:
+                if end not in self.regions:
+                    raise RolecallError(f"a relation ends at {show(end)}, which is no labelled span. Remove it.")
+
+
+def selected_span(finder: SpanFinder, start: object, end: object, quote: str | None = None) -> Span:
+    """Check a span, and trim the white space that a mouse selects with it."""
+    span = finder.span({"start": start, "end": end, "text": quote}, "span")
+    text = span["text"]
+    return span_at(finder.text, span["end"] - len(text.lstrip()), span["start"] + len(text.rstrip()))
+
+
+def link_events(tasks: Iterable[Task], reading: Reading) -> PlacedRecords:
+    """A label is an event type if an arrow starts at it in any task, or if no arrow ever touches it."""
+    tasks = list(tasks)
+    sources = {label for task in tasks for link in task.links for label in task.regions[link.source].labels}
+    targets = {label for task in tasks for link in task.links for label in task.regions[link.target].labels}
+    for task in tasks:
+        for region in task.regions.values():
+            if region.is_trigger is None:
+                region.is_trigger = any(label in sources or label not in targets for label in region.labels)
+                for label in sorted(set(region.labels).difference(sources, targets)):
+                    reading.note(f"Spans labelled {show(label)} are never linked, and read as triggers", task.place)
+        with reading.row(task.place):
+            yield task.place, check_record({**task.fields, "events": _events(task, reading)}, task.place)
+
+
+def _events(task: Task, reading: Reading) -> list[dict[str, Any]]:
+    regions = task.regions
+    arguments: dict[str, list[dict[str, Any]]] = {name: [] for name, region in regions.items() if region.is_trigger}
+    unlinked = regions.keys() - arguments.keys()
+    for source, target, roles in task.links:
+        if source not in arguments:
+            source, target = target, source  # an arrow drawn from the argument to its trigger
+        if source not in arguments:
+            ends = " and ".join(show(regions[name].span["text"]) for name in (target, source))
+            raise RolecallError(f"a relation joins {ends}, of which neither is a trigger. Draw it from the trigger.")
+        if not roles and regions[target].is_trigger:
+            raise RolecallError(
+                f"a relation ends at the trigger {show(regions[target].span['text'])}, and has no label. "
+                "Label the relation with a role, or mark those words as an argument too and end it there."
+            )
+        arguments[source] += [{"role": role, **regions[target].span} for role in roles or regions[target].labels]
+        unlinked.discard(target)
+    reading.note("Spans left out, as no relation joins them to a trigger", task.place, len(unlinked))
+    return [
+        {
+            "type": label,
+            "trigger": regions[name].span,
+            "arguments": found,
+            "attributes": regions[name].attributes or None,
+        }
+        for name, found in arguments.items()
+        for label in regions[name].labels
+    ]

@@ -1,0 +1,48 @@
+"""The splits and files behind a path: one file, a folder with splits, or a folder that is one split."""
+
+from pathlib import Path
+
+from dataset_scripts.files import list_folder, list_names, report_unread
+from dataset_scripts.folders import SplitFiles, find_splits
+from dataset_scripts.formats import SUFFIXES, kind_of
+from rolecall_core.errors import RolecallError
+
+# A brat file is one document, whatever its name.
+TABLE_SUFFIXES = tuple(suffix for kind, suffixes in SUFFIXES.items() if kind != "brat" for suffix in suffixes)
+
+
+def find_files(path: Path, format: str | None) -> SplitFiles:
+    if not path.is_dir():
+        if path.suffix and not format and not kind_of(path, None):  # Standard input and pipes have no suffix.
+            raise RolecallError(f"{path}: {path.suffix} files are not read. {_accepted_files()}")
+        return {"train": [path]}
+    entries = list_folder(path)
+    splits = find_splits(path, [suffix for suffix in TABLE_SUFFIXES if kind_of(Path(f"a{suffix}"), format)])
+    if splits:
+        used = {source for sources in splits.values() for source in sources}
+        report_unread(path, [entry for entry in entries if entry not in used], "not the file of a split")
+        return {split: _files_in(found[0], format) if found[0].is_dir() else found for split, found in splits.items()}
+    if (path / "data").is_dir() and not any(kind_of(entry, format) for entry in entries):
+        return find_files(path / "data", format)  # as the Hub and many publishers lay them out
+    return {"train": _files_in(path, format)}
+
+
+def _files_in(folder: Path, format: str | None) -> list[Path]:
+    files: dict[str | None, list[Path]] = {}
+    for entry in list_folder(folder):
+        files.setdefault(None if entry.is_dir() else kind_of(entry, format), []).append(entry)
+    unread = files.pop(None, [])
+    if not files:
+        holds = f"it holds only {list_names(unread)}" if unread else "it is empty"
+        raise RolecallError(f"{folder} has no file to read: {holds}. {_accepted_files()}")
+    if len(files) > 1:
+        kinds = " and ".join(f"{kind} ({list_names(found)})" for kind, found in files.items())
+        raise RolecallError(f"{folder} holds files of several formats: {kinds}. Choose one with --format.")
+    kind, found = files.popitem()
+    report_unread(folder, unread, f"not {kind} files")
+    return found
+
+
+def _accepted_files() -> str:
+    kinds = ", ".join(f"{kind} ({' '.join(suffixes)})" for kind, suffixes in SUFFIXES.items())
+    return f"Give one of: {kinds}. Save a workbook as CSV. For a file with another suffix, add --format."

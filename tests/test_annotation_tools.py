@@ -1,0 +1,96 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+from format_samples import EVENT, ROWS, TEXT, region, relation, write_rows
+
+from rolecall.data import read_corpus
+from rolecall.inputs import read_inputs
+from rolecall_core.errors import RolecallError
+
+HIRED, ANN = region("a", 5, 10, "Hire", "trigger"), region("b", 11, 18, "Person", "argument")
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda *rows, **options: read_corpus(write_rows(tmp_path / "a.json", rows), **options).split("train")
+
+
+def task(*results, **annotation):
+    return {"data": {"text": TEXT}, "annotations": [{"result": list(results), **annotation}]}
+
+
+def test_unreviewed_tasks_are_neither_gold_nor_negative(read, tmp_path, caplog):
+    predicted = {"data": {"text": TEXT}, "annotations": [], "predictions": [{"result": [HIRED]}], "drafts": [{}]}
+    assert read(predicted, task(was_cancelled=True), task()) == [{"text": TEXT, "events": []}]
+    assert "nobody has submitted an annotation: 2" in caplog.text
+    assert len(list(read_inputs([tmp_path / "a.json"], keep_events=False))) == 3
+
+
+def test_ground_truth_or_else_the_latest_annotation_is_read(read):
+    old, new = {"result": [HIRED], "updated_at": "2024-01-01"}, {"result": [], "updated_at": "2024-02-01"}
+    assert read(task() | {"annotations": [new, old]})[0]["events"] == []
+    assert len(read(task() | {"annotations": [new, old | {"ground_truth": True}]})[0]["events"]) == 1
+
+
+@pytest.mark.parametrize("arrow", [relation("a", "b"), relation("b", "a"), relation("b", "a", direction="left")])
+def test_arrow_without_a_label_takes_the_arguments(read, arrow):
+    assert read(task(HIRED, ANN, arrow))[0]["events"] == [EVENT]
+
+
+def test_one_list_of_labels_is_told_apart_by_use(read, caplog):
+    lone = task(region("a", 5, 10, "Hire"), region("b", 11, 18, "Name"), region("c", 0, 4, "Found"))
+    events = read(lone, ROWS["label-studio"])[0]["events"]
+    assert [(event["type"], event["arguments"]) for event in events] == [("Hire", []), ("Found", [])]
+    assert "no relation joins them to a trigger: 1" in caplog.text
+    assert '"Found" are never linked' in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (task(HIRED, relation("a", "z")), 'ends at "z"'),
+        (task(ANN, region("c", 0, 4, "Agent", "argument"), relation("b", "c")), "neither is a trigger"),
+        (task(HIRED) | {"id": 7, "data": {"text": "🚨" + TEXT}}, r'\(task 7\): span "hired" is given as 5-10'),
+        ({"text": TEXT, "label": [], "annotation_id": 1, "annotator": 1}, "JSON-MIN"),
+    ],
+)
+def test_faulty_task_is_refused(read, row, message):
+    with pytest.raises(RolecallError, match=message):
+        read(row)
+
+
+def test_pre_annotations_come_back_once_submitted(cli, tmp_path):
+    nested = {"type": "Plan", "trigger": {"start": 0, "end": 4, "text": "Acme"}, "attributes": ["Negation"]}
+    events = [EVENT, EVENT | {"arguments": []}, nested | {"arguments": [{"role": "Theme", **EVENT["trigger"]}]}, EVENT]
+    records = [{"id": "007", "text": TEXT, "meta": {"a": 1}, "words": [[0, 4]], "events": events}]
+    records.append({"text": "Hi.", "events": []})
+    tasks_file = tmp_path / "tasks.json"
+    result = cli("convert", write_rows(tmp_path / "a.jsonl", records), "--to", "label-studio", "-o", tasks_file)
+    config = ElementTree.fromstring(result.err[result.err.index("<View>") : result.err.index("</View>") + 7])
+    labels = {control.get("name"): [label.get("value") for label in control] for control in config}
+    assert labels == {
+        "trigger": ["Hire", "Plan"],
+        "argument": ["Person", "Theme"],
+        "text": [],
+        "attributes": ["Negation"],
+    }
+    assert "Review some of its tasks first" in cli("convert", tasks_file).err
+    tasks = json.loads(tasks_file.read_bytes())
+    tasks_file.write_text(
+        json.dumps([row | {"id": n, "annotations": row["predictions"]} for n, row in enumerate(tasks)])
+    )
+    assert read_corpus(tasks_file).split("train") == records
+
+
+def test_doccano_texts_without_labels_are_negative_only_if_approved(read, caplog):
+    empty = {"id": 2, "text": "Hi.", "entities": [], "relations": []}
+    assert len(read(empty, ROWS["doccano"])) == 1
+    assert "--format doccano-approved" in caplog.text
+    assert read(empty, ROWS["doccano"], format="doccano-approved")[0] == {"id": "2", "text": "Hi.", "events": []}
+
+
+def test_doccano_counts_an_emoji_twice(read):
+    entities = [{"id": 0, "label": "Hire", "start_offset": 3, "end_offset": 10}]
+    [record] = read({"text": "🚨 hired🚨!", "entities": entities, "relations": []})
+    assert record["events"][0]["trigger"] == {"start": 2, "end": 8, "text": "hired🚨"}
