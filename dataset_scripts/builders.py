@@ -1,8 +1,9 @@
 """A `datasets` builder for each named corpus. Its cache is keyed by the content of the files and of the readers."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -74,7 +75,8 @@ def content_hash(splits: SplitFiles, encoding: str) -> str:
     code = [file for package in ("dataset_scripts", "rolecall_core") for file in resources.files(package).iterdir()]
     sources = sorted((file for file in code if file.name.endswith(".py")), key=str)
     digest = hashlib.sha256(encoding.encode())
-    for group, files in [*splits.items(), ("code", sources)]:
+    groups: dict[str, Sequence[Traversable]] = {**splits, "code": sources}
+    for group, files in groups.items():
         for file in files:
             content = file.read_bytes() if file.is_file() else b""
             digest.update(f"{group}/{file.name!a}/{len(content)}/".encode() + content)

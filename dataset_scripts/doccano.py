@@ -12,6 +12,7 @@ from rolecall_core.offsets import SpanFinder
 from rolecall_core.values import check_integer, check_label, check_string
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+_INSIDE_WORD = re.compile(r"(?<=\w)\w")
 _OWN_KEYS = ("id", "text", "entities", "relations", "comments")
 _UNLABELLED = (
     "Texts without labels left out, as doccano does not say if they were reviewed "
@@ -21,7 +22,7 @@ _UNLABELLED = (
 
 def recognises(row: Fields) -> bool:
     has_keys = "text" in row and "entities" in row and "relations" in row and "events" not in row
-    return has_keys and (not row["entities"] or "start_offset" in row.first("entities"))
+    return has_keys and (not row["entities"] or "start_offset" in row.first("entities").values)
 
 
 def read(rows: Rows, reading: Reading, *, approved: bool = False) -> PlacedRecords:
@@ -49,9 +50,11 @@ def _read_task(row: Fields, place: str, reading: Reading) -> Task:
         reading.note(
             "Spans whose offsets were read as UTF-16 units, where an emoji counts twice", place, end != units[1]
         )
-        regions[str(entity["id"])] = Region(
-            selected_span(finder, start, end), [check_label(entity["label"], "a label")]
-        )
+        span = selected_span(finder, start, end)
+        # The export quotes no span, so this is the only sign of a text that was changed after labelling.
+        is_cut = any(_INSIDE_WORD.match(finder.text, at) for at in (start, end))
+        reading.note("Spans that start or end inside a word (check that the text is as it was labelled)", place, is_cut)
+        regions[str(entity["id"])] = Region(span, [check_label(entity["label"], "a label")])
     links = [
         Link(str(relation["from_id"]), str(relation["to_id"]), [check_label(relation["type"], "a relation's type")])
         for relation in row.objects("relations", "a relation")

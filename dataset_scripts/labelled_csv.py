@@ -85,6 +85,11 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
     first: dict[str, str] = {}
     for row in rows:
         first = row.cells | first
+    # Only a written table, which numbers its documents, holds empty texts. Elsewhere this is a footer or a stray note.
+    if "text" not in first and reading.needs_labels and not first.get("document", "").strip().isdecimal():
+        raise RolecallError(
+            'the row has no "text", and no other row of its document has. Fill it in, or delete the row.'
+        )
     saved = first.get("text", "")
     meta = {column: cell for column, cell in first.items() if column not in COLUMNS}
     fields = {"id": first["id"].strip() if "id" in first else None, "meta": first.get("meta")}
@@ -109,13 +114,12 @@ def _text_as_labelled(saved: str, rows: list[Row]) -> str:
     """An editor or git may have turned the line breaks inside a cell into CRLF."""
     if "\r\n" not in saved:
         return saved
-    spans = [
-        (cells[what], *offsets(cells, what))
+    given = [
+        (cells[what], int(start))
         for _, cells, _ in rows
         for what in ("trigger", "argument")
-        if what in cells
+        if what in cells and (start := offsets(cells, what)[0]) and start.isdecimal() and len(start) < 10
     ]
-    given = [(quote, int(start)) for quote, start, _ in spans if start and start.isdecimal() and len(start) < 10]
     if all(saved.startswith(quote, start) for quote, start in given):
         return saved
     text = saved.replace("\r\n", "\n")

@@ -1,5 +1,6 @@
 """One pass over some files: how they are decoded, and what was wrong with them or lost on the way."""
 
+import gc
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -64,17 +65,18 @@ class Reading:
         places: list[str] = []
         collected: list[Record] = []
         first_places: dict[str, str] = {}
-        for place, record in records:
-            if "id" in record:
-                if record["id"] in first_places:
-                    self.fault(
-                        f"{place}: the id {show(record['id'])} is already used at {first_places[record['id']]}. "
-                        "Give each document its own id."
-                    )
-                    continue
-                first_places[record["id"]] = place
-            places.append(place)
-            collected.append(record)
+        with _collector_paused():
+            for place, record in records:
+                if "id" in record:
+                    if record["id"] in first_places:
+                        self.fault(
+                            f"{place}: the id {show(record['id'])} is already used at {first_places[record['id']]}. "
+                            "Give each document its own id."
+                        )
+                        continue
+                    first_places[record["id"]] = place
+                places.append(place)
+                collected.append(record)
         return places, collected
 
     def note(self, what: str, place: str, count: int = 1) -> None:
@@ -96,3 +98,15 @@ def list_faults(faults: list[str]) -> str:
         len(faults) > MOST_FAULTS_SHOWN
     )
     return "\n".join([f"There are {len(faults):,} faults.{rest}", *faults[:MOST_FAULTS_SHOWN]])
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, and searching a growing corpus for some again and again takes half the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

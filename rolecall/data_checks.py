@@ -1,15 +1,17 @@
-"""What would spoil a training run: faulty rows, texts in two splits, and no examples of text without events."""
+"""What would spoil a training run: faulty rows, texts in two splits, misspelt labels, and no text without events."""
 
 import logging
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from unicodedata import normalize
 
 from dataset_scripts.reading import list_faults
 from rolecall.data import Corpus, Location, read_corpus
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record, has_partial_triggers
 from rolecall_core.sentences import sentences_of
+from rolecall_core.values import show
 
 logger = logging.getLogger("rolecall")
 
@@ -44,6 +46,7 @@ def read_training_corpus(
 def find_risks(corpus: Corpus) -> Iterator[str]:
     """Yield a warning for each thing that is no fault, but that would mislead a model or its scores."""
     yield from _shared_texts(corpus)
+    yield from _lookalike_labels(corpus)
     without, total = sentences_without_events(corpus.splits.get("train", []))
     if without < total * FEW_WITHOUT_EVENTS:
         yield (
@@ -83,3 +86,20 @@ def _shared_texts(corpus: Corpus) -> Iterator[str]:
                 f"Texts in both {one} and {other}: {len(shared):,}. Scores on them are too good, "
                 f"so keep each in one split.{pairs}{more}"
             )
+
+
+def _lookalike_labels(corpus: Corpus) -> Iterator[str]:
+    places: dict[tuple[str, str], str] = {}
+    for split, records in corpus.splits.items():
+        for record, place in zip(records, corpus.places[split], strict=True):
+            for event in record["events"]:
+                places.setdefault(("types", event["type"]), place)
+                for argument in event["arguments"]:
+                    places.setdefault(("roles", argument["role"]), place)
+    spellings: dict[tuple[str, str], list[str]] = {}
+    for (kind, label), place in places.items():
+        letters = "".join(filter(str.isalnum, normalize("NFKC", label).casefold()))
+        spellings.setdefault((kind, letters), []).append(f"{show(label)} ({place})")
+    for (kind, _), found in spellings.items():
+        if len(found) > 1:
+            yield f"These look alike, but count as different {kind}: {', '.join(found)}. Spell each label one way."

@@ -94,3 +94,8 @@ def test_doccano_counts_an_emoji_twice(read):
     entities = [{"id": 0, "label": "Hire", "start_offset": 3, "end_offset": 10}]
     [record] = read({"text": "🚨 hired🚨!", "entities": entities, "relations": []})
     assert record["events"][0]["trigger"] == {"start": 2, "end": 8, "text": "hired🚨"}
+
+
+def test_doccano_offsets_that_cut_a_word_are_counted(read, caplog):
+    read(ROWS["doccano"] | {"text": "**" + TEXT})
+    assert "inside a word (check that the text is as it was labelled): 2" in caplog.text

@@ -73,6 +73,7 @@ def test_sentence_settles_a_repeated_word_and_blank_cells_continue_the_row_above
         (f"{HEADER}\n{TEXT},Hire,hired,Person,", 'has no "argument"'),
         (f"id,{HEADER}\na,Hi.\na,Ho.", "line 3: the text differs"),
         (f"event_id,{HEADER}\n1,{TEXT},Hire,hired\n1,{TEXT},Fire,hired", "line 3: another row of event_id"),
+        (f"id,{HEADER}\na,Hi.\nTotal", 'line 3: the row has no "text"'),
         (f"{HEADER},Type\n", 'several columns hold "type"'),
         ("words,label\nHi.,Hire", "no header row"),
     ],

@@ -47,6 +47,19 @@ def test_counts_lengths_distances_and_risks(cli, tmp_path):
     assert "will see events everywhere" in result.out
 
 
+def test_labels_that_differ_only_in_spelling_are_named(cli, tmp_path):
+    path = write_rows(tmp_path / "a.jsonl", [HIRING, HIRING | {"events": [EVENT | {"type": "hire."}]}])
+    assert f'different types: "Hire" ({path}, line 1), "hire." ({path}, line 2)' in cli("inspect", path).out
+
+
+def test_score_reads_gold_in_the_named_format_and_encoding(cli, tmp_path):
+    (tmp_path / "gold.txt").write_bytes("text;type;trigger\nBlå gikk.;Go;gikk\n".encode("cp1252"))
+    options = ["--format", "csv", "--encoding", "cp1252"]
+    cli("convert", tmp_path / "gold.txt", *options, "-o", tmp_path / "a.jsonl")
+    result = cli("score", tmp_path / "gold.txt", tmp_path / "a.jsonl", *options, "--json")
+    assert json.loads(result.out)["trg_c"]["f1"] == 1
+
+
 def test_faults_stop_training_before_torch_is_imported(faulty):
     script = "import sys\nfrom rolecall.cli import main\ntry: main()\nfinally: print('torch' in sys.modules)"
     arguments = ["train", "--dataset", faulty, "--output-dir", faulty / "out"]

@@ -26,7 +26,7 @@ from .options import (
     pipeline_options,
 )
 from .progress import counted
-from .score_table import JsonOption, Match, MatchOption, print_scores, report_invalid
+from .score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
 
 logger = logging.getLogger("rolecall")
 
@@ -42,6 +42,7 @@ def evaluate(
     split: Annotated[str | None, typer.Option("--split", help="By default, test, or the only split.")] = None,
     given_triggers: GivenTriggersOption = False,
     match: MatchOption = Match.offsets,
+    by: ByOption = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help=f"A folder in which to keep {', '.join(_FILES)}.")
     ] = None,
@@ -72,7 +73,7 @@ def evaluate(
     predictions = list(
         counted(pipeline.stream(gold, **pipeline_options(given_triggers, batch_size, unconstrained)), len(gold))
     )
-    scores = rolecall.score(gold, predictions, match=match.value)
+    scores = rolecall.score(gold, predictions, match=match.value, by=by)
     if output is not None:
         gold_file, predictions_file, scores_file = (output / name for name in _FILES)
         write_records(gold, gold_file)

@@ -10,6 +10,7 @@ from dataset_scripts.corpora import CORPORA
 from dataset_scripts.formats import FORMATS
 
 DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file, a folder or a Hub id."
+FORMAT_HELP = f"One of {', '.join(FORMATS)}. By default, suffixes and keys tell."
 
 
 class Model(StrEnum):
@@ -25,9 +26,7 @@ ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoin
 DatasetArgument = Annotated[str, typer.Argument(metavar="NAME|PATH", help=DATASET_HELP)]
 DatasetOption = Annotated[str, typer.Option("--dataset", metavar="NAME|PATH", help=DATASET_HELP)]
 DataDirOption = Annotated[Path | None, typer.Option("--data-dir", help="A local copy of a named corpus.")]
-FormatOption = Annotated[
-    str | None, typer.Option("--format", help=f"One of {', '.join(FORMATS)}. By default, suffixes and keys tell.")
-]
+FormatOption = Annotated[str | None, typer.Option("--format", help=FORMAT_HELP)]
 EncodingOption = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp1252.")]
 DelimiterOption = Annotated[
     str | None, typer.Option("--delimiter", help="For CSV output: comma (the default), semicolon or tab.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from rolecall.cli.options import FORMAT_HELP
 from rolecall.cli.score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
 from rolecall.data import read_corpus
 from rolecall_core import scoring
@@ -15,18 +16,20 @@ from rolecall_core.record import Record
 def score(
     gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The gold records of one split.")],
     predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="Predictions for the same texts.")],
+    format: Annotated[str | None, typer.Option("--format", help=f"GOLD's format. {FORMAT_HELP}")] = None,
+    encoding: Annotated[str, typer.Option("--encoding", help="GOLD's encoding. PREDICTIONS is UTF-8.")] = "utf-8",
     match: MatchOption = Match.offsets,
     by: ByOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score predicted events against gold."""
-    expected, found = _read_split(gold), _read_split(predictions)
+    expected, found = _read_split(gold, format, encoding), _read_split(predictions)
     print_scores(scoring.score(expected, found, match=match.value, by=by), as_json=as_json)
     report_invalid(found)
 
 
-def _read_split(path: Path) -> list[Record]:
-    splits = read_corpus(str(path)).splits
+def _read_split(path: Path, format: str | None = None, encoding: str = "utf-8") -> list[Record]:
+    splits = read_corpus(str(path), format=format, encoding=encoding).splits
     if len(splits) > 1:
         raise RolecallError(
             f"{path} holds several splits ({', '.join(splits)}), but only one can be scored. "
