@@ -93,7 +93,7 @@ class RoseConfig(SavesCode, PreTrainedConfig):
     trigger_head: bool = True
     max_trigger_words: int = 3
     max_events_per_trigger: int = 1
-    trigger_threshold: float = 0.5
+    trigger_threshold: float = 0.4
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)

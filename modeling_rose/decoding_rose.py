@@ -12,7 +12,7 @@ from .configuration_rose import RoseConfig
 from .gather import following
 from .windows_rose import Window
 
-# Overlapping triggers of one type are rival readings, and the likeliest wins, unless the model is this sure of both.
+# Overlapping triggers are rival readings, and the likeliest wins, unless the model is this sure of both.
 SURE = 0.95
 
 
@@ -22,18 +22,20 @@ def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> No
     found = probabilities > config.trigger_threshold
     of_types = output.type_logits[found].float().sigmoid()  # (triggers, types, events)
     candidates = zip(probabilities[found].tolist(), found.nonzero().tolist(), of_types.tolist(), strict=True)
-    taken: set[tuple[int, int, int]] = set()
+    taken: set[tuple[int, int]] = set()
     for probability, (row, word, width), types in sorted(candidates, key=lambda candidate: -candidate[0]):
         document, start = windows[row].document, windows[row].start + word - 1
-        if document.pieces[document.piece_of(start)].start != windows[row].start:
-            continue
         likeliest = max(range(len(types)), key=lambda index: types[index][0])
+        words = {(row, covered) for covered in range(word, word + width + 1)}
+        if (
+            probability * types[likeliest][0] <= config.trigger_threshold
+            or document.pieces[document.piece_of(start)].start != windows[row].start
+            or (probability <= SURE and not taken.isdisjoint(words))
+        ):
+            continue
+        taken |= words
         for index, (first, *further) in enumerate(types):
-            if index != likeliest and first <= 0.5:
-                continue
-            words = {(row, index, covered) for covered in range(word, word + width + 1)}
-            if taken.isdisjoint(words) or probability > SURE:
-                taken |= words
+            if index == likeliest or first > 0.5:
                 for nth in [first, *takewhile(lambda nth: nth > 0.5, further)]:
                     event: Event = {
                         "type": config.schema[index]["type"],

@@ -8,15 +8,17 @@ from typing import Annotated
 import typer
 
 import rolecall
-from rolecall.data import CORPORA, read_corpus
+from rolecall.data import corpus_name, read_corpus
 from rolecall.holdout import unseen_part
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
+from rolecall_core.record import has_partial_triggers
 
 from .options import (
     BatchSizeOption,
     DataDirOption,
     DatasetOption,
+    EncodingOption,
     FormatOption,
     GivenTriggersOption,
     ModelArgument,
@@ -24,7 +26,7 @@ from .options import (
     pipeline_options,
 )
 from .progress import counted
-from .score_table import JsonOption, Match, MatchOption, print_scores, report_invalid
+from .score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
 
 logger = logging.getLogger("rolecall")
 
@@ -36,9 +38,11 @@ def evaluate(
     dataset: DatasetOption,
     data_dir: DataDirOption = None,
     format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
     split: Annotated[str | None, typer.Option("--split", help="By default, test, or the only split.")] = None,
     given_triggers: GivenTriggersOption = False,
     match: MatchOption = Match.offsets,
+    by: ByOption = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help=f"A folder in which to keep {', '.join(_FILES)}.")
     ] = None,
@@ -47,7 +51,7 @@ def evaluate(
     unconstrained: UnconstrainedOption = False,
 ) -> None:
     """Run a model over labelled data, and score it."""
-    corpus = read_corpus(dataset, data_dir, format)
+    corpus = read_corpus(dataset, data_dir, format, encoding)
     split = split or ("test" if len(corpus.splits) > 1 else next(iter(corpus.splits)))
     gold = corpus.split(split)
     if output is not None:
@@ -58,19 +62,22 @@ def evaluate(
                 raise RolecallError(
                     f"{output / name} exists, and is not from an earlier evaluation. Name another folder."
                 )
-            refuse_overwriting([] if dataset.lower() in CORPORA else [Path(dataset)], output / name)
+            refuse_overwriting([] if corpus_name(dataset) else [Path(dataset)], output / name)
     pipeline = rolecall.load(model)
     config = pipeline.model.config
     gold = unseen_part(gold, getattr(config, "training_data", None))
     if not given_triggers and not getattr(config, "trigger_head", True):
         logger.info("The model has no trigger head, so it is given the gold triggers.")
         given_triggers = True
+    if not given_triggers and config.model_type == "rose" and any(map(has_partial_triggers, gold)):
+        logger.info("The data labels only some of its triggers, so the model is given those.")
+        given_triggers = True
     if len(corpus.splits) > 1:
         logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)
     predictions = list(
         counted(pipeline.stream(gold, **pipeline_options(given_triggers, batch_size, unconstrained)), len(gold))
     )
-    scores = rolecall.score(gold, predictions, match=match.value)
+    scores = rolecall.score(gold, predictions, match=match.value, by=by)
     if output is not None:
         gold_file, predictions_file, scores_file = (output / name for name in _FILES)
         write_records(gold, gold_file)

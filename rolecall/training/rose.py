@@ -13,7 +13,7 @@ from modeling_rose.configuration_rose import BACKBONE_FIELDS
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
-from rolecall_core.record import Record
+from rolecall_core.record import Record, has_partial_triggers
 
 from .backbones import backbone_config, backbone_weights
 from .limits import rose_limits, spans_keep_words_whole
@@ -44,7 +44,8 @@ class RoseTrainer(EventTrainerMixin, Trainer):
         return ["arg_c"], ["arg_c"]
 
     def validate(self, gold: Sequence[Record]) -> Scores:
-        raw = self.score_pipeline(gold) if self.model.config.trigger_head else {}
+        whole = [record for record in gold if not has_partial_triggers(record)]
+        raw = self.score_pipeline(whole) if self.model.config.trigger_head and whole else {}
         return {**self.score_pipeline(gold, given_triggers=True), **{f"raw_{key}": raw[key] for key in raw}}
 
     def rate_factor(self, parameter_name: str) -> float:
@@ -58,6 +59,11 @@ def prepare(task: Task) -> Prepared:
     backbone, records = task.backbone, task.records
     shape, tokenizer = backbone_config(backbone), load_tokenizer(backbone)
     settings = {**RECOMMENDED, "schema": task.schema, "mask_token_id": tokenizer.mask_token_id, **task.settings}
+    if all(map(has_partial_triggers, records)):
+        reason = "The training data labels only some of its triggers"
+        if settings.setdefault("trigger_head", False):
+            raise RolecallError(f"{reason}, so it cannot train a trigger head. Leave out trigger_head=true.")
+        logger.info("%s, so the trigger head is off: the model fills in the arguments of given triggers.", reason)
 
     def processor_with(**derived: Any) -> RoseProcessor:
         return RoseProcessor(tokenizer, RoseConfig.from_backbone(shape, **{**derived, **settings}))
