@@ -90,7 +90,7 @@ def noreventgen_checkpoint(tmp_path_factory, generator, cases_folder):
     run_to_success(
         *("train", "--model", "noreventgen", "--dataset", cases_folder, "--backbone", generator),
         *("--output-dir", folder, "--set", "max_source_length=48"),
-        *("--max-steps", 800, "--eval-steps", 400, "--learning-rate", 5e-3, "--bf16", "false"),
+        *("--max-steps", 1500, "--eval-steps", 750, "--learning-rate", 1e-2, "--bf16", "false"),
     )
     return folder
 
