@@ -42,7 +42,10 @@ class RowEvents:
             event["arguments"].append(self._read_argument(cells))
 
     def _read_event(self, cells: Mapping[str, str]) -> Event:
-        event_type = check_label(cells.get("type"), 'the "type"')
+        if "type" not in cells:
+            filled = ", ".join(sorted(cells.keys() & (_EVENT_COLUMNS | _ARGUMENT_COLUMNS)))
+            raise RolecallError(f'the row has no "type". Give it one, or for no event also empty {filled}.')
+        event_type = check_label(cells["type"], 'the "type"')
         event = Event(type=event_type, trigger=self._spans.span(cells, "trigger"), arguments=[])
         if event["trigger"] is None:
             if "sentence" not in cells:

@@ -66,10 +66,16 @@ def _record_fields(task: Fields) -> dict[str, Any]:
 def _read_task(place: str, fields: dict[str, Any], annotation: Fields | None, reading: Reading) -> Task:
     finder = SpanFinder(check_string(fields["text"], '"text"'))
     results = annotation.objects("result", "a result") if annotation else []
-    regions, links, others = {}, [], []
+    regions: dict[str, Region] = {}
+    links, others = [], []
     for number, result in enumerate(results):
         if result["type"] == "labels":
-            regions[str(result.get("id") or number)] = _read_region(result, finder)
+            found = _read_region(result, finder)
+            if (earlier := regions.setdefault(str(result.get("id") or number), found)) is not found:
+                raise RolecallError(
+                    f"the span {show(found.span['text'])} has labels from two lists, {show(earlier.labels[0])} and "
+                    f"{show(found.labels[0])}. Remove one, or mark the words again as a second region."
+                )
         elif result["type"] == "relation":
             ends = [str(result["from_id"]), str(result["to_id"])]
             source, target = reversed(ends) if result.get("direction") == "left" else ends
@@ -79,6 +85,10 @@ def _read_task(place: str, fields: dict[str, Any], annotation: Fields | None, re
     for result in others:
         if result["type"] == "choices" and (region := regions.get(str(result.get("id")))):
             region.attributes += _labels(Fields(result["value"], '"value"'), "choices")
+        elif str(result.get("id")) not in regions and "start" in Fields(result.get("value") or {}, '"value"'):
+            raise RolecallError(
+                f"a span has the type {show(result['type'])}, which is not read. Label with <Labels> on a <Text>."
+            )
         else:
             reading.note(f"Results of the type {show(result['type'])} left unread", place)
     return Task(place, fields, regions, links)

@@ -40,13 +40,17 @@ def read_csv(files: list[Path], reading: Reading) -> PlacedRecords:
 
 def _read_file(file: Path, reading: Reading) -> PlacedRecords:
     table = Table(file, reading.encoding, lambda names: _name_columns(names, reading.needs_labels), _HEADER)
-    if others := [show(column) for column in table.columns if column and column not in COLUMNS]:
+    others = [show(column) for column in table.columns if column and column not in COLUMNS]
+    if others and reading.needs_labels:
         reading.note(f"Files whose columns {', '.join(others)} are kept in meta, and not read as labels", str(file))
-    documents = _group(table) if "type" in table.columns else [[row] for row in table]
+    if _has_labels(table.columns, reading.needs_labels):
+        documents, own_columns = _group(table), set(COLUMNS)
+    else:
+        documents, own_columns = [[row] for row in table], {"id", "text", "meta"}
     texts = set()
     for rows in documents:
         with reading.row(place := rows[0].place):
-            if record := _read_document(rows, reading):
+            if record := _read_document(rows, own_columns, reading):
                 is_copy = record["text"] in texts and reading.needs_labels and "document" not in rows[0].cells
                 reading.note("Texts read again as another document, because their id differs", place, is_copy)
                 texts.add(record["text"])
@@ -58,29 +62,37 @@ def _name_columns(names: list[str], needs_labels: bool) -> list[str] | None:
     for column, others in _OTHER_NAMES.items():
         if column not in columns and (other := next((name for name in others if name in columns), None)):
             columns[columns.index(other)] = column
+    if not _has_labels(columns, needs_labels):
+        columns = [column if column in ("id", "text") else name for column, name in zip(columns, names, strict=True)]
     return columns if "text" in columns and ("type" in columns or not needs_labels) else None
+
+
+def _has_labels(columns: list[str], needs_labels: bool) -> bool:
+    """In a table of texts to predict on, a column such as `type` or `start` alone is the text's own."""
+    return needs_labels or {"type", "trigger"} <= set(columns)
 
 
 def _group(table: Table) -> list[list[Row]]:
     """Gather each document's rows, wherever they stand. A row that names no document continues the one above."""
+    named = [
+        (row, [(column, row.cells[column].strip()) for column in ("id", "document", "text") if column in row.cells])
+        for row in table
+    ]
+    # A row with only a number or a text belongs to the document that has it: the nearest above, or else the first.
+    stands_for = {name: names[0] for _, names in reversed(named) for name in names[1:]}
     documents: dict[tuple[str, str], list[Row]] = {}
-    by_text: dict[str, list[Row]] = {}
-    rows: list[Row] = []
-    for row in table:
-        text = row.cells.get("text")
-        if column := next((column for column in ("id", "document") if column in row.cells), None):
-            rows = documents.setdefault((column, row.cells[column].strip()), [])
-        elif text is not None and text in by_text:
-            rows = by_text[text]
-        elif text is not None or not documents:
-            rows = documents.setdefault(("text", text or ""), [])
-        rows.append(row)
-        if text is not None:
-            by_text[text] = rows
+    key = ("text", "")
+    for row, names in named:
+        if names:
+            key = names[0]
+            while key in stands_for:
+                key = stands_for[key]
+            stands_for.update(dict.fromkeys(names[1:], key))
+        documents.setdefault(key, []).append(row)
     return list(documents.values())
 
 
-def _read_document(rows: list[Row], reading: Reading) -> Record | None:
+def _read_document(rows: list[Row], own_columns: set[str], reading: Reading) -> Record | None:
     """Return None if any of the rows is faulty: the rest would be an incompletely labelled text."""
     first: dict[str, str] = {}
     for row in rows:
@@ -91,7 +103,7 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
             'the row has no "text", and no other row of its document has. Fill it in, or delete the row.'
         )
     saved = first.get("text", "")
-    meta = {column: cell for column, cell in first.items() if column not in COLUMNS}
+    meta = {column: cell for column, cell in first.items() if column not in own_columns}
     fields = {"id": first["id"].strip() if "id" in first else None, "meta": first.get("meta")}
     record = check_record({**fields, "text": _text_as_labelled(saved, rows)}, rows[0].place)
     if meta:
@@ -103,8 +115,11 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
             if fault:
                 raise RolecallError(fault)
             if cells.get("text", saved).rstrip() != saved.rstrip():
-                raise RolecallError(f"the text differs from that at {rows[0].place}. Give each text its own id.")
-            events.add(cells)
+                raise RolecallError(
+                    f"the text differs from that at {rows[0].place}. Make them the same, or give each its own id."
+                )
+            if reading.needs_labels:
+                events.add(cells)
             sound += 1
         check_event_count(len(events.found))
     return check_record({**record, "events": events.found}, rows[0].place) if sound == len(rows) else None

@@ -11,6 +11,11 @@ from rolecall_core.offsets import SpanFinder
 from rolecall_core.record import Span, span_at
 from rolecall_core.values import show
 
+_BOTH_WAYS = (
+    "Relations end at {} but also start at it, so all its spans are read as triggers "
+    "(if it is no event type, turn these relations round)"
+)
+
 
 @dataclass
 class Region:
@@ -53,11 +58,15 @@ def link_events(tasks: Iterable[Task], reading: Reading) -> PlacedRecords:
     sources = {label for task in tasks for link in task.links for label in task.regions[link.source].labels}
     targets = {label for task in tasks for link in task.links for label in task.regions[link.target].labels}
     for task in tasks:
-        for region in task.regions.values():
+        starts = {link.source for link in task.links}
+        for name, region in task.regions.items():
             if region.is_trigger is None:
                 region.is_trigger = any(label in sources or label not in targets for label in region.labels)
-                for label in sorted(set(region.labels).difference(sources, targets)):
-                    reading.note(f"Spans labelled {show(label)} are never linked, and read as triggers", task.place)
+                for label in region.labels:
+                    if label not in sources and label not in targets:
+                        reading.note(f"Spans labelled {show(label)} are never linked, and read as triggers", task.place)
+                    elif label in targets and name in starts:
+                        reading.note(_BOTH_WAYS.format(show(label)), task.place)
         with reading.row(task.place):
             yield task.place, check_record({**task.fields, "events": _events(task, reading)}, task.place)
 

@@ -1,7 +1,7 @@
 """Tie spans to their text: check the offsets that are given, and find those that are not."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -136,11 +136,17 @@ def describe_mismatch(text: str, start: int, end: int, quote: str, what: str) ->
 
 def _lookalike_hint(text: str, quote: str, start: int | None = None) -> str:
     """Name a difference that cannot be seen on a screen."""
-    plain_text, plain_quote = normalize("NFKC", text), normalize("NFKC", quote)
+    plain_text, plain_quote = _plain(text), normalize("NFKC", quote)
     fits = plain_quote in plain_text if start is None else plain_text.startswith(plain_quote, start)
     if not fits or (plain_text, plain_quote) == (text, quote):
         return ""
     return "\nIt would fit but for characters that look alike, such as no-break spaces or accents stored separately."
+
+
+@lru_cache(maxsize=1)
+def _plain(text: str) -> str:
+    """A text with shifted offsets has a fault for each span, and is normalised once for all of them."""
+    return normalize("NFKC", text)
 
 
 def _describe_outside(text: str, start: int, end: int) -> str:

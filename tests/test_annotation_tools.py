@@ -52,6 +52,8 @@ def test_one_list_of_labels_is_told_apart_by_use(read, caplog):
         (task(HIRED, relation("a", "z")), 'ends at "z"'),
         (task(ANN, region("c", 0, 4, "Agent", "argument"), relation("b", "c")), "neither is a trigger"),
         (task(HIRED) | {"id": 7, "data": {"text": "🚨" + TEXT}}, r'\(task 7\): span "hired" is given as 5-10'),
+        (task(HIRED, region("a", 5, 10, "Theme", "argument")), 'two lists, "Hire" and "Theme"'),
+        (task(HIRED | {"type": "hypertextlabels"}), '"hypertextlabels", which is not read'),
         ({"text": TEXT, "label": [], "annotation_id": 1, "annotator": 1}, "JSON-MIN"),
     ],
 )
@@ -99,3 +101,11 @@ def test_doccano_counts_an_emoji_twice(read):
 def test_doccano_offsets_that_cut_a_word_are_counted(read, caplog):
     read(ROWS["doccano"] | {"text": "**" + TEXT})
     assert "inside a word (check that the text is as it was labelled): 2" in caplog.text
+
+
+def test_relation_drawn_backwards_is_named(read, caplog):
+    read(ROWS["doccano"])
+    assert not caplog.text
+    read(ROWS["doccano"], ROWS["doccano"] | {"id": 2, "relations": [{"from_id": 1, "to_id": 0, "type": "Person"}]})
+    [message] = [message for message in caplog.messages if 'end at "Name" but also start at it' in message]
+    assert message.endswith("line 2.")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from rolecall.data import read_corpus
 from rolecall.inputs import read_inputs
 from rolecall.output import write_records
+from rolecall_core import offsets
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import span_at
 
@@ -74,6 +75,7 @@ def test_sentence_settles_a_repeated_word_and_blank_cells_continue_the_row_above
         (f"id,{HEADER}\na,Hi.\na,Ho.", "line 3: the text differs"),
         (f"event_id,{HEADER}\n1,{TEXT},Hire,hired\n1,{TEXT},Fire,hired", "line 3: another row of event_id"),
         (f"id,{HEADER}\na,Hi.\nTotal", 'line 3: the row has no "text"'),
+        (f"{HEADER},trigger_start\nHi.,,,,,0", "for no event also empty trigger_start"),
         (f"{HEADER},Type\n", 'several columns hold "type"'),
         ("words,label\nHi.,Hire", "no header row"),
     ],
@@ -158,3 +160,41 @@ def test_any_cells_give_records_or_faults(tmp_path_factory, rows):
     header = f"{HEADER},sentence,attributes,start,end"
     path.write_text("\n".join([header, "Hi.", *map(",".join, rows)]), encoding="utf-8")
     assert all(fault.startswith(f"{path}, line ") for fault in read_corpus(path, keep_faults=True).faults)
+
+
+def test_columns_named_like_labels_are_kept_in_texts_to_predict_on(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,type,start,document\n1,Hi.,news,2020,a.pdf\n")
+    assert list(read_inputs([tmp_path / "a.csv"], keep_events=False)) == [
+        {"id": "1", "text": "Hi.", "events": [], "meta": {"type": "news", "start": "2020", "document": "a.pdf"}}
+    ]
+
+
+def test_labels_of_texts_to_predict_on_are_not_checked(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{HEADER}\nHi.,Hire,hired\nHi.,Fire,fired\n")
+    assert list(read_inputs([tmp_path / "a.csv"], keep_events=False)) == [{"text": "Hi.", "events": []}]
+
+
+@pytest.mark.parametrize("added", [f"1,,{TEXT}", "1,,", ",a,", f",,{TEXT}", f",,{TEXT} "])
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_added_row_joins_its_document_wherever_it_stands(read, added, place):
+    rows = [f"1,a,{TEXT},Hire,hired,Person,Ann Lee", "2,b,Hi."]
+    rows.insert(place, f"{added},Hire,hired,Agent,Acme")
+    first, second = read("\n".join([f"document,id,{HEADER}", *rows]))
+    [event] = first["events"]
+    assert (first["id"], {item["role"] for item in event["arguments"]}) == ("a", {"Person", "Agent"})
+    assert second == {"id": "b", "text": "Hi.", "events": []}
+
+
+def test_stray_space_after_a_text_does_not_split_its_labels(read):
+    [record] = read(f"{HEADER}\n{TEXT},Hire,hired,Person,Ann Lee\n{TEXT} ,Hire,hired,Agent,Acme\n")
+    assert len(record["events"][0]["arguments"]) == 2
+
+
+def test_text_with_many_faults_is_normalised_once(tmp_path, monkeypatch):
+    normalised, text = [], "Øst hired … " * 20
+    monkeypatch.setattr(offsets, "normalize", lambda form, value: normalised.append(value) or value)
+    (tmp_path / "a.csv").write_bytes(
+        f"text,type,trigger,trigger_start,trigger_end\n{text}\n".encode() + b",A,hired,0,5\n" * 20
+    )
+    assert len(read_corpus(tmp_path / "a.csv", keep_faults=True).faults) == 20
+    assert normalised.count(text) == 1
