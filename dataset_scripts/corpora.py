@@ -22,6 +22,6 @@ CORPORA = {
     "eden": NamedCorpus("no", eden.find_files, partial(read_files, format="eventgraph")),
     "mlee": NamedCorpus("en", mlee.find_files, brat.read_brat),
     "phee": NamedCorpus("en", phee.find_files, read_files),
-    "rams": NamedCorpus("en", rams.find_files, partial(read_files, format="rams")),
+    "rams": NamedCorpus("en", rams.find_files, lambda files, reading: rams.merge(read_files(files, reading), reading)),
     "wikievents": NamedCorpus("en", wikievents.find_files, read_files),
 }

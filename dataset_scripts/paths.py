@@ -10,12 +10,19 @@ from rolecall_core.errors import RolecallError
 # A brat file is one document, whatever its name.
 TABLE_SUFFIXES = tuple(suffix for kind, suffixes in SUFFIXES.items() if kind != "brat" for suffix in suffixes)
 
+_SAVED_SPLIT = ("dataset_info.json", "state.json")
+
 
 def find_files(path: Path, format: str | None) -> SplitFiles:
     if not path.is_dir():
         if path.suffix and not format and not kind_of(path, None):  # Standard input and pipes have no suffix.
             raise RolecallError(f"{path}: {path.suffix} files are not read. {_accepted_files()}")
         return {"train": [path]}
+    if (path / "dataset_dict.json").is_file() or all((path / name).is_file() for name in _SAVED_SPLIT):
+        raise RolecallError(
+            f"{path} was written by save_to_disk, whose files are not read. "
+            'Write each split with to_parquet, such as dataset["train"].to_parquet("data/train.parquet").'
+        )
     entries = list_folder(path)
     splits = find_splits(path, [suffix for suffix in TABLE_SUFFIXES if kind_of(Path(f"a{suffix}"), format)])
     if splits:

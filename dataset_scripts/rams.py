@@ -30,9 +30,15 @@ def recognises(row: Fields) -> bool:
 
 
 def read(rows: Rows, reading: Reading) -> PlacedRecords:
-    """Merge the lines that have the same text into the first of them."""
+    return merge(convert_rows(_to_record, rows, reading), reading)
+
+
+def merge(records: PlacedRecords, reading: Reading) -> PlacedRecords:
+    """Mark RAMS's records, from any format, as partly labelled, and merge those with one text into the first."""
     merged: dict[str, tuple[str, Record]] = {}
-    for place, record in convert_rows(_to_record, rows, reading):
+    for place, record in records:
+        keys = [record["id"]] if "id" in record else []
+        record["meta"] = {"doc_keys": keys, **record.get("meta", {}), "partial_triggers": True}
         _, first = merged.setdefault(record["text"], (place, record))
         if first is not record:
             with reading.row(place):
@@ -44,8 +50,7 @@ def read(rows: Rows, reading: Reading) -> PlacedRecords:
 
 def _to_record(row: Fields, place: str, reading: Reading) -> Record:
     tokens = Tokens(row.items("sentences"), place, reading)
-    meta = {"partial_triggers": True, "doc_keys": [row["doc_key"]], **(row.pick("source_url") or {})}
-    return tokens.record(row["doc_key"], list(_events(row, tokens)), meta)
+    return tokens.record(row["doc_key"], list(_events(row, tokens)), row.pick("source_url"))
 
 
 def _events(row: Fields, tokens: Tokens) -> Iterator[dict[str, Any]]:

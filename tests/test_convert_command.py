@@ -1,5 +1,7 @@
 import json
 
+from format_samples import ROWS, write_rows
+
 SHORT = '{"text": "Blåbær hired Bo.", "events": [{"type": "Hire", "trigger": "hired"}]}\n'
 COMPLETE = {
     "text": "Blåbær hired Bo.",
@@ -34,3 +36,9 @@ def test_input_is_never_overwritten(cli, tmp_path):
     path.write_text(SHORT, encoding="utf-8")
     assert cli("convert", path, "-o", path).code == 1
     assert path.read_text(encoding="utf-8") == SHORT
+
+
+def test_named_corpus_is_never_overwritten(cli, tmp_path):
+    path = write_rows(tmp_path / "test.jsonlines", [ROWS["rams"]])
+    result = cli("convert", "rams", "--data-dir", tmp_path, "-o", path)
+    assert (result.code, json.loads(path.read_bytes())) == (1, ROWS["rams"])

@@ -162,6 +162,9 @@ def test_builder_is_cached_but_never_stale(tmp_path):
     record = check_record(datasets.load_from_disk(tmp_path / "saved")["train"][0], "row")
     assert record == read_corpus("rams", tmp_path / "rams").split("train")[0]
     assert has_partial_triggers(record)
+    for folder in "saved", "saved/train":
+        with pytest.raises(RolecallError, match=r"save_to_disk.*to_parquet"):
+            read_corpus(tmp_path / folder)
 
 
 def test_builder_raises_the_readers_own_error(tmp_path):
@@ -220,3 +223,11 @@ def test_eden_is_norwegian_and_read_strictly(tmp_path):
     write(tmp_path / "eden/data/train.json", json.dumps([ROWS["eventgraph"]]).replace("5:10", "4:9"))
     with pytest.raises(RolecallError, match='trigger "hired" is given as 4-9'):
         read_corpus("eden", tmp_path / "eden")
+
+
+@pytest.mark.parametrize(("format", "key"), [("rams", "doc_key"), ("textee", "wnd_id"), ("tabeae", "id")])
+def test_rams_in_any_form_is_merged_and_partly_labelled(tmp_path, format, key):
+    write_rows(tmp_path / "test.json", [ROWS[format], ROWS[format] | {key: "d2"}])
+    [record] = read_corpus("rams", tmp_path).split("test")
+    assert (record["id"], record["meta"]["doc_keys"], len(record["events"])) == ("d1", ["d1", "d2"], 2)
+    assert has_partial_triggers(record)

@@ -94,3 +94,9 @@ def test_scoring_imports_no_heavy_library(gold, predictions):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "transformers", "datasets", "evaluate", "scipy"}
+
+
+def test_a_path_named_like_a_corpus_is_read_as_a_path(cli, predictions, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "eden", ("a", 9), ("b", 9))
+    assert json.loads(cli("score", "./eden", predictions, "--json").out)["arg_c"]["f1"] == 0.5

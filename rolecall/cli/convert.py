@@ -34,7 +34,8 @@ def convert(
     delimiter: DelimiterOption = None,
 ) -> None:
     """Check a corpus, and write it as JSON Lines, labelled CSV or Label Studio pre-annotations."""
-    refuse_overwriting([] if corpus_name(dataset) else [expand_home(dataset)], output)
+    source = data_dir if corpus_name(dataset) else dataset
+    refuse_overwriting([] if source is None else [expand_home(source)], output)
     corpus = read_corpus(dataset, data_dir, format, encoding)
     if split is None and len(corpus.splits) > 1:
         raise RolecallError(f"{corpus.name} has the splits {', '.join(corpus.splits)}. Choose one with --split.")

@@ -1,6 +1,5 @@
 """`rolecall score`: compare a file of predictions with gold."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,8 +13,8 @@ from rolecall_core.record import Record
 
 
 def score(
-    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The gold records of one split.")],
-    predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="Predictions for the same texts.")],
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="The gold records of one split.")],
+    predictions: Annotated[str, typer.Argument(metavar="PREDICTIONS", help="Predictions for the same texts.")],
     format: Annotated[str | None, typer.Option("--format", help=f"GOLD's format. {FORMAT_HELP}")] = None,
     encoding: Annotated[str, typer.Option("--encoding", help="GOLD's encoding. PREDICTIONS is UTF-8.")] = "utf-8",
     match: MatchOption = Match.offsets,
@@ -28,8 +27,8 @@ def score(
     report_invalid(found)
 
 
-def _read_split(path: Path, format: str | None = None, encoding: str = "utf-8") -> list[Record]:
-    splits = read_corpus(str(path), format=format, encoding=encoding).splits
+def _read_split(path: str, format: str | None = None, encoding: str = "utf-8") -> list[Record]:
+    splits = read_corpus(path, format=format, encoding=encoding).splits
     if len(splits) > 1:
         raise RolecallError(
             f"{path} holds several splits ({', '.join(splits)}), but only one can be scored. "
