@@ -12,6 +12,7 @@ from rolecall_core.padding import IGNORE
 from rolecall_core.standalone import StandaloneModel
 
 from .configuration_noreventgen import NorEventGenConfig
+from .packing import is_worth_packing, packed_logits
 from .pipeline_noreventgen import NorEventGenPipeline  # noqa: F401  (saving copies what this file imports)
 
 
@@ -58,14 +59,23 @@ class NorEventGenForEventGeneration(StandaloneModel, PreTrainedModel, Generation
         num_items_in_batch: Tensor | int | None = None,  # the target tokens of the whole update
         **kwargs: Any,
     ) -> Seq2SeqLMOutput:
-        """Run the backbone. Its own loss is a mean over one batch, which is wrong under gradient accumulation."""
+        """Run the backbone. Its own loss is a mean over one batch, which is wrong under gradient accumulation.
+
+        In training mode, a batch with labels and no other options gets its loss alone.
+        """
         if labels is None:
             return self.backbone(input_ids=input_ids, attention_mask=attention_mask, **kwargs)
-        kwargs.setdefault("decoder_input_ids", self.prepare_decoder_input_ids_from_labels(labels))
-        output = self.backbone(input_ids=input_ids, attention_mask=attention_mask, **({"use_cache": False} | kwargs))
-        total = F.cross_entropy(output.logits.flatten(0, 1).float(), labels.flatten(), reduction="sum")
-        count = (labels != IGNORE).sum() if num_items_in_batch is None else num_items_in_batch
-        return Seq2SeqLMOutput(loss=total / count, **output)
+        real, loss_alone = labels != IGNORE, self.training and not kwargs
+        ids = kwargs.setdefault("decoder_input_ids", self.prepare_decoder_input_ids_from_labels(labels))
+        output: Any = {}
+        if loss_alone and input_ids is not None and is_worth_packing(self.backbone, input_ids, labels):
+            logits, labels = packed_logits(self.backbone, input_ids, attention_mask, ids, real), labels[real]
+        else:
+            output = self.backbone(input_ids=input_ids, attention_mask=attention_mask, **{"use_cache": False} | kwargs)
+            logits = output["logits"].flatten(0, 1)
+        total = F.cross_entropy(logits.float(), labels.flatten(), reduction="sum")
+        count = real.sum() if num_items_in_batch is None else num_items_in_batch
+        return Seq2SeqLMOutput(loss=total / count, **({} if loss_alone else output))
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         shifted = F.pad(labels[:, :-1], (1, 0), value=self.generation_config.decoder_start_token_id)

@@ -90,6 +90,20 @@ def test_gradient_accumulation_gives_the_update_of_the_larger_batch(train, tmp_p
     assert_close(*(rolecall.load(tmp_path / size).model.state_dict() for size in "14"))
 
 
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+def test_packed_targets_give_the_loss_and_gradients_of_padded_ones(noreventgen_checkpoint, attention):
+    pipeline = rolecall.load(noreventgen_checkpoint)
+    model, shapes, results = pipeline.model, [], []
+    model.backbone.set_attn_implementation(attention)
+    model.backbone.lm_head.register_forward_hook(lambda module, inputs, logits: shapes.append(len(logits)))
+    batch = pipeline.processor([{"text": "Acme hired Bo."}, {"text": "Hi."}, cases.CASES["one trigger word twice"]])
+    for training in True, False:
+        loss = model.train(training)(**batch).loss
+        results.append([loss, *torch.autograd.grad(loss, list(model.parameters()))])
+    assert shapes == [1, 3]
+    assert_close(*results, rtol=1e-3, atol=1e-4)
+
+
 def test_a_generator_that_prefers_a_word_outside_the_text_cannot_write_it(noreventgen):
     head, (mother, mum) = (
         noreventgen.model.backbone.lm_head,

@@ -27,7 +27,7 @@ from .translations import built_in_translations, word_labels
 
 logger = logging.getLogger("rolecall")
 
-TARGET_STEPS = 2000
+TARGET_STEPS = 2600
 NORWEGIAN_LETTERS = "æøåÆØÅ"
 
 
