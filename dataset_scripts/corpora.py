@@ -15,13 +15,33 @@ class NamedCorpus(NamedTuple):
     language: str
     find_files: Callable[[Path | None], SplitFiles]  # in a local copy, or without one by downloading them
     read: Reader
+    credit: str
 
 
 CORPORA = {
-    "ace05": NamedCorpus("en", ace05.find_files, ace05.read),
-    "eden": NamedCorpus("no", eden.find_files, partial(read_files, format="eventgraph")),
-    "mlee": NamedCorpus("en", mlee.find_files, brat.read_brat),
-    "phee": NamedCorpus("en", phee.find_files, read_files),
-    "rams": NamedCorpus("en", rams.find_files, lambda files, reading: rams.merge(read_files(files, reading), reading)),
-    "wikievents": NamedCorpus("en", wikievents.find_files, read_files),
+    "ace05": NamedCorpus(
+        "en",
+        ace05.find_files,
+        ace05.read,
+        "ACE 2005 (LDC2006T06), labelled and licensed by the Linguistic Data Consortium",
+    ),
+    "eden": NamedCorpus(
+        "no", eden.find_files, partial(read_files, format="eventgraph"), "EDEN, by Touileb et al. (LREC-COLING 2024)"
+    ),
+    "mlee": NamedCorpus(
+        "en",
+        mlee.find_files,
+        brat.read_brat,
+        "MLEE, by Pyysalo, Ohta, Miwa, Cho, Tsujii and Ananiadou (Bioinformatics, 2012), under CC BY-NC-SA 3.0",
+    ),
+    "phee": NamedCorpus("en", phee.find_files, read_files, "PHEE, by Sun et al. (EMNLP 2022), under the MIT licence"),
+    "rams": NamedCorpus(
+        "en",
+        rams.find_files,
+        lambda files, reading: rams.merge(read_files(files, reading), reading),
+        "RAMS, labelled by crowd workers for Ebner, Xia, Culkin, Rawlins and Van Durme (ACL 2020), under CC BY-SA 4.0",
+    ),
+    "wikievents": NamedCorpus(
+        "en", wikievents.find_files, read_files, "WikiEvents, by Li, Ji and Han (NAACL 2021), released for research"
+    ),
 }

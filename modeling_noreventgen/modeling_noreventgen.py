@@ -8,16 +8,17 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, GenerationMixin, PreTrainedModel
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
+from rolecall_core.model_base import EventModel
 from rolecall_core.padding import IGNORE
-from rolecall_core.standalone import StandaloneModel
 
 from .configuration_noreventgen import NorEventGenConfig
 from .packing import is_worth_packing, packed_logits
-from .pipeline_noreventgen import NorEventGenPipeline  # noqa: F401  (saving copies what this file imports)
+from .pipeline_noreventgen import NorEventGenPipeline
 
 
-class NorEventGenForEventGeneration(StandaloneModel, PreTrainedModel, GenerationMixin):
+class NorEventGenForEventGeneration(EventModel, PreTrainedModel, GenerationMixin):
     config_class = NorEventGenConfig
+    pipeline_class = NorEventGenPipeline
     base_model_prefix = "noreventgen"
     supports_gradient_checkpointing = True
     accepts_loss_kwargs = True
@@ -76,6 +77,9 @@ class NorEventGenForEventGeneration(StandaloneModel, PreTrainedModel, Generation
         total = F.cross_entropy(logits.float(), labels.flatten(), reduction="sum")
         count = real.sum() if num_items_in_batch is None else num_items_in_batch
         return Seq2SeqLMOutput(loss=total / count, **({} if loss_alone else output))
+
+    def probe_output(self, input_ids: Tensor) -> Tensor:
+        return type(self).forward(self, input_ids, decoder_input_ids=input_ids[:, :4], use_cache=False).logits
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         shifted = F.pad(labels[:, :-1], (1, 0), value=self.generation_config.decoder_start_token_id)

@@ -1,4 +1,4 @@
-"""A batch's targets laid end to end, so that T5 trains on no padding. Its positions are relative, so nothing changes."""
+"""A batch's targets laid end to end, so that T5 trains on no padding. Its positions are relative, so the loss holds."""
 
 from typing import Any
 

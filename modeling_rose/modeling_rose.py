@@ -7,14 +7,14 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
-from rolecall_core.standalone import StandaloneModel
+from rolecall_core.model_base import EventModel
 
 from .configuration_rose import RoseConfig
 from .gather import pick
 from .heads_rose import RoleFusion, SpanSelector, TriggerHead, Words
 from .layers_rose import RoseEmbeddings, RoseLayer
 from .loss_rose import span_loss, trigger_loss
-from .pipeline_rose import RosePipeline  # noqa: F401  (saving copies what this file imports, and `pipeline` needs it)
+from .pipeline_rose import RosePipeline
 from .role_graphs import GraphBuilder, Slots
 
 
@@ -30,13 +30,14 @@ class RoseOutput(ModelOutput):
     attentions: tuple[Tensor, ...] | None = None  # (batch, heads, tokens, tokens) for each layer
 
 
-class RoseForMultiEventArgExtraction(StandaloneModel, PreTrainedModel):
+class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
     """Fills the role slots of every event in a row at once and, on rows without prompts, finds triggers."""
 
     config_class = RoseConfig
+    pipeline_class = RosePipeline
     base_model_prefix = "rose"
     supports_gradient_checkpointing = True
-    accepts_loss_kwargs = False
+    accepts_loss_kwargs = False  # the stock `Trainer` would count labels, and this loss is a mean over rows
     _supports_sdpa = True
     _no_split_modules = ["RoseLayer"]  # noqa: RUF012
 
@@ -80,6 +81,7 @@ class RoseForMultiEventArgExtraction(StandaloneModel, PreTrainedModel):
         trigger_spans: Tensor | None = None,
         trigger_counts: Tensor | None = None,
         output_attentions: bool | None = None,
+        num_items_in_batch: Tensor | int | None = None,  # the rows of the whole update, if not this batch's
     ) -> RoseOutput:
         """Take a batch from `RoseProcessor`. The loss is the mean over its rows."""
         output_attentions = self.config.output_attentions if output_attentions is None else output_attentions
@@ -112,8 +114,17 @@ class RoseForMultiEventArgExtraction(StandaloneModel, PreTrainedModel):
             results["trigger_logits"], results["type_logits"] = found, types = self.trigger_head(words)
             if not (trigger_labels is None or trigger_spans is None or trigger_counts is None):
                 losses.append(trigger_loss(found, types, trigger_labels, trigger_spans, trigger_counts))
-        loss = torch.stack(losses).sum() / len(input_ids) if losses else None
+        rows = len(input_ids) if num_items_in_batch is None else num_items_in_batch
+        loss = torch.stack(losses).sum() / rows if losses else None
         return RoseOutput(loss=loss, **results, **output)
+
+    def probe_output(self, input_ids: Tensor) -> Tensor:
+        words = torch.arange(8, device=input_ids.device)[None]
+        four = words[:, :4]  # two events, with two slots each
+        slots = {"trigger_positions": 2 + 3 * four[:, :2], "slot_positions": 10 + four, "slot_events": four // 2}
+        nodes = {"slot_nodes": four % len(self.config.nodes)} if self.config.nodes else {}
+        output = type(self).forward(self, input_ids, word_starts=words, word_ends=words, **slots, **nodes)
+        return output["start_logits" if nodes else "last_hidden_state"]
 
     def _encode_and_decode(
         self, embedded: Tensor, real: Tensor, slots: Slots | None, output_attentions: bool

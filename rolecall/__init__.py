@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .arrow import load_dataset
     from .checkpoints import load
     from .metric_folders import metric_path
+    from .training.untrained import new_model
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "load",
     "load_dataset",
     "metric_path",
+    "new_model",
     "score",
 ]
 
@@ -35,6 +37,7 @@ _HOMES = {
     "load": "rolecall.checkpoints",
     "load_dataset": "rolecall.arrow",
     "metric_path": "rolecall.metric_folders",
+    "new_model": "rolecall.training.untrained",
     "score": "rolecall_core.scoring",
     **{name: "modeling_rose" for name in __all__ if name.startswith("Rose")},
     **{name: "modeling_noreventgen" for name in __all__ if name.startswith("NorEventGen")},

@@ -59,7 +59,7 @@ def read_corpus(
     if name := corpus_name(name_or_path):
         if format is not None:
             raise RolecallError(f"{name_or_path} has its own format. Leave out --format, which is for paths.")
-        language, find_files, read = CORPORA[name]
+        language, find_files, read, _ = CORPORA[name]
         corpus = Corpus(name, language, {}, {}, faults)
         files = find_files(None if data_dir is None else expand_home(data_dir))
     else:

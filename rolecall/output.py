@@ -57,7 +57,7 @@ def write_records(
         with path.open("wb") as stream:
             _write_lines(lines, stream)
     else:
-        _replace_file(lines, path.resolve())
+        replace_file(lines, path.resolve())
     return count
 
 
@@ -104,7 +104,7 @@ def _check_delimiter(name: str) -> str:
     return delimiter
 
 
-def _replace_file(lines: Iterable[str], path: Path) -> None:
+def replace_file(lines: Iterable[str], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # `tempfile` would make a file that only its owner can read.
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")

@@ -17,10 +17,10 @@ def linear(
     x: Tensor, weight: Tensor, *, add: Tensor | None = None, activation: Callable[[Tensor], Tensor] | None = None
 ) -> Tensor:
     """Return `x @ weight.T`, then either add to it or activate it. No gradient flows through this."""
-    if _ONEDNN is None or not x.is_cpu or x.dtype != torch.float32:
+    if _ONEDNN is None or not x.is_cpu or x.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
         result = F.linear(x, weight)
         if add is not None:
-            return result.add_(add)
+            return add + result
     elif add is not None:
         return _ONEDNN.binary(x, add, weight, None, "add")
     elif isinstance(activation, nn.ReLU):

@@ -11,6 +11,7 @@ from transformers import Pipeline
 
 from .checks import check_input
 from .errors import RolecallError
+from .precision import running_in
 from .record import Record
 
 logger = logging.getLogger("rolecall")
@@ -28,7 +29,7 @@ class EventPipeline(Pipeline):
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
     processor_class: Any
-    option_names: tuple[str, ...] = ("given_triggers", "batch_size")
+    option_names: tuple[str, ...] = ("given_triggers", "batch_size", "precision")
     cpu_batch_tokens = 2048
     accelerator_batch_tokens = 32768
 
@@ -50,7 +51,7 @@ class EventPipeline(Pipeline):
         """Yield one record for each input, in order, holding only a chunk of them in memory."""
         self.check_options(options)
         options = self.options | options
-        given = options.get("given_triggers", False)
+        precision, given = options.pop("precision", "auto"), options.get("given_triggers", False)
         chunk, size, events = [], 0, 0
         for number, item in enumerate(inputs, 1):
             if given and isinstance(item, str):
@@ -59,24 +60,24 @@ class EventPipeline(Pipeline):
             events += len(chunk[-1]["events"])
             size += max(len(chunk[-1]["text"]), LEAST_DOCUMENT_CHARACTERS)
             if size >= CHUNK_CHARACTERS:
-                yield from self._predict(chunk, options)
+                yield from self._predict(chunk, precision, options)
                 chunk, size = [], 0
         if given and chunk and not events:
             logger.warning("Triggers were to be given, but no input has an event, so there is nothing to fill in.")
         if chunk:
-            yield from self._predict(chunk, options)
+            yield from self._predict(chunk, precision, options)
 
     @classmethod
     def check_options(cls, names: Iterable[str]) -> None:
         if unknown := sorted(set(names).difference(cls.option_names)):
             raise RolecallError(f"{cls.__name__} has no option {unknown[0]}. It has: {', '.join(cls.option_names)}.")
 
-    def _predict(self, records: list[Record], options: dict[str, Any]) -> list[Record]:
+    def _predict(self, records: list[Record], precision: str, options: dict[str, Any]) -> list[Record]:
         was_training = self.model.training
         if was_training:
             self.model.eval()
         try:
-            with torch.inference_mode():
+            with torch.inference_mode(), running_in(precision, self.model):
                 self.find_events(records, **options)
         finally:
             if was_training:
@@ -121,8 +122,12 @@ class EventPipeline(Pipeline):
                 done += len(batch)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        self.model.save_pretrained(save_directory, **kwargs)
         self.processor.save_pretrained(save_directory)
+        self.model.save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Upload the checkpoint. A new repository is private, unless `private=False`."""
+        return self.model.push_to_hub(repo_id, processor=self.processor, **options)
 
     # `Pipeline` requires these four. Its one-input-at-a-time steps cannot fill a batch across documents,
     # so the whole of the work is the middle one.

@@ -16,7 +16,7 @@ from .record import Record
 from .schema import check_labels
 from .standalone import SavesCode
 
-_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
 def load_tokenizer(path: str | os.PathLike[str], **options: Any) -> Any:
@@ -71,7 +71,7 @@ class EventProcessor(SavesCode, ProcessorMixin):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> Any:
-        options = {name: kwargs[name] for name in _HUB_OPTIONS if kwargs.get(name) is not None}
+        options = {name: kwargs[name] for name in HUB_OPTIONS if kwargs.get(name) is not None}
         path = pretrained_model_name_or_path
         config = kwargs.get("config") or cls.config_class.from_pretrained(path, **options)
         return cls(load_tokenizer(path, config=config, **options), config)

@@ -18,11 +18,11 @@ logger = logging.getLogger("rolecall")
 DETECTION_KEYS = ("trg_i", "trg_c", "evt_c")
 _TRIGGERLESS_KEYS = ("evt_c", "arg_i_unattached", "arg_c_unattached")
 _IN_ORDER_KEYS = ("arg_i_in_order", "arg_c_in_order")
-_KEYS = (*DETECTION_KEYS, "arg_i", "arg_c", *_IN_ORDER_KEYS, "arg_i_unattached", "arg_c_unattached")
+KEYS = (*DETECTION_KEYS, "arg_i", "arg_c", *_IN_ORDER_KEYS, "arg_i_unattached", "arg_c_unattached")
 # The keys in which a match needs the same label, so that each thing counted has exactly one.
 _KEYS_BY_LABEL = {
-    "type": [key for key in _KEYS if key != "trg_i"],
-    "role": [key for key in _KEYS if key.startswith("arg_c")],
+    "type": [key for key in KEYS if key != "trg_i"],
+    "role": [key for key in KEYS if key.startswith("arg_c")],
 }
 _INVALID_LABEL = "(invalid)"
 
@@ -108,8 +108,8 @@ def _applicable_keys(documents: list[Comparison], invalid: Counter[str]) -> Iter
         if any(side) and not tried_triggers and all(event.trigger is None for events in side for event in events):
             return _TRIGGERLESS_KEYS
     if all([event.anchor for event in each.gold] == [event.anchor for event in each.predicted] for each in documents):
-        return _KEYS
-    return [key for key in _KEYS if key not in _IN_ORDER_KEYS]
+        return KEYS
+    return [key for key in KEYS if key not in _IN_ORDER_KEYS]
 
 
 def _summarise(documents: Iterable[Matches], by: str | None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Saving and loading checkpoints that run where rolecall is not installed."""
+"""Saving checkpoints that run where rolecall is not installed."""
 
 import inspect
 import os
@@ -6,14 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-from transformers.dynamic_module_utils import get_relative_import_files
-from transformers.utils import SAFE_WEIGHTS_NAME
-
 from .errors import RolecallError
+from .publishing import publish
 
 FORMAT_VERSION = 1
 _CORE_IMPORT = re.compile(r"^from rolecall_core\.(\w+) import", re.MULTILINE)
+_SIBLING_IMPORT = re.compile(r"^\s*from \.(\w+) import", re.MULTILINE)
+_UPLOAD_OPTIONS = ("repo_id", "private", "token", "commit_message", "create_pr")
 
 
 def check_format_version(version: int) -> None:
@@ -33,38 +32,32 @@ def check_least(config: Any, **least: int) -> None:
 class SavesCode:
     """Makes `save_pretrained` copy the core files that the saved code imports, and import them from there."""
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], *args: Any, push_to_hub: bool = False, **kwargs: Any
+    ) -> Any:
+        upload = {name: kwargs.pop(name) for name in _UPLOAD_OPTIONS if name in kwargs}
         result = super().save_pretrained(os.fspath(save_directory), *args, **kwargs)  # type: ignore[misc]
         if kwargs.get("is_main_process", True):
-            _copy_code(Path(inspect.getfile(type(self))), Path(save_directory))
+            for name, code in code_of(type(self)).items():
+                Path(save_directory, name).write_text(code, encoding="utf-8")
+            if push_to_hub:
+                self.push_to_hub(**{"repo_id": Path(save_directory).name} | upload)
         return result
 
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Upload to the Hub. A new repository is private, unless `private=False`."""
+        return publish(lambda folder, _: self.save_pretrained(folder), repo_id, **options)
 
-def _copy_code(entry: Path, folder: Path) -> None:
-    pending, copied = [entry], set()
+
+def code_of(saved: type) -> dict[str, str]:
+    """Return the files that a class needs, flat. A user's subclass brings its own file, unless that is her script."""
+    own = (base for base in saved.__mro__ if issubclass(base, SavesCode) and base.__module__ != "__main__")
+    pending, files = [Path(inspect.getfile(base)) for base in own], {}
     while pending:
-        if (source := pending.pop()) in copied:
+        if (source := pending.pop()).name in files:
             continue
-        copied.add(source)
         code = source.read_text(encoding="utf-8")
-        (folder / source.name).write_text(_CORE_IMPORT.sub(r"from .\1 import", code), encoding="utf-8")
-        pending += map(Path, get_relative_import_files(source))
+        files[source.name] = _CORE_IMPORT.sub(r"from .\1 import", code)
+        pending += (source.with_name(f"{module}.py") for module in _SIBLING_IMPORT.findall(code))
         pending += (Path(__file__).with_name(f"{module}.py") for module in _CORE_IMPORT.findall(code))
-
-
-class StandaloneModel(SavesCode):
-    """A model that saves its code, and names its weights file when that cannot be read."""
-
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
-        try:
-            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)  # type: ignore[misc]
-        except SafetensorError as error:
-            raise unreadable_weights(pretrained_model_name_or_path, error) from error
-
-
-def unreadable_weights(model: str | os.PathLike[str], error: Exception) -> RolecallError:
-    return RolecallError(
-        f"{Path(model, SAFE_WEIGHTS_NAME)} does not hold weights ({error}). It may be a web page, a Git LFS "
-        "pointer or an unfinished download. Copy or download it again."
-    )
+    return files

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cases
 import pytest
@@ -55,11 +56,20 @@ def edit_config(folder, **fields):
     file.write_text(json.dumps(json.loads(file.read_text()) | fields))
 
 
-def test_plain_transformers_loads_it_offline_without_rolecall_and_again_after_a_resave(kind, checkpoint, tmp_path):
+@pytest.mark.parametrize("release", ["pinned", "oldest"])
+def test_plain_transformers_loads_it_offline_without_rolecall_and_again_after_a_resave(
+    kind, checkpoint, tmp_path, release
+):
+    oldest = Path(sys.prefix, "oldest-transformers")
+    if release == "oldest" and not oldest.is_dir():
+        pytest.skip("`make test` installs the oldest transformers that setup.cfg admits")
+    libraries = {"PYTHONPATH": str(oldest)} if release == "oldest" else {}
     result = subprocess.run(
         [sys.executable, "-c", WITHOUT_ROLECALL, checkpoint, tmp_path / "parts", tmp_path / "whole"],
         input=json.dumps(TEXTS),
-        env=os.environ | {"HF_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"},
+        env=os.environ
+        | libraries
+        | {"HF_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"},
         cwd=tmp_path,
         capture_output=True,
         text=True,
@@ -72,7 +82,7 @@ def test_plain_transformers_loads_it_offline_without_rolecall_and_again_after_a_
 
 
 def test_a_checkpoint_is_flat_versioned_and_holds_no_pickle_or_local_path(checkpoint, tmp_path_factory):
-    assert {file.suffix for file in checkpoint.iterdir()} == {".json", ".py", ".safetensors"}
+    assert {file.suffix for file in checkpoint.iterdir()} == {".json", ".md", ".py", ".safetensors"}
     assert json.loads((checkpoint / "config.json").read_text())["format_version"] == 1
     local = str(tmp_path_factory.getbasetemp()).encode()
     assert [file.name for file in checkpoint.iterdir() if local in file.read_bytes()] == []

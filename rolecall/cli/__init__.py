@@ -9,7 +9,7 @@ import typer
 
 from rolecall_core.errors import RolecallError
 
-from . import convert, demo, evaluate, extract, inspect, score, train
+from . import convert, demo, evaluate, extract, inspect, score, sweep, train
 
 app = typer.Typer(
     help="Turn text into events: what happened, the word that says so, and who fills each role.",
@@ -22,7 +22,8 @@ app = typer.Typer(
     },
 )
 app.command()(demo.demo)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train.train)
+app.command("train", cls=train.RecipeCommand, context_settings=train.OPEN_FLAGS)(train.train)
+app.command(cls=sweep.ListCommand, context_settings=train.OPEN_FLAGS)(sweep.sweep)
 for command in extract.extract, evaluate.evaluate, score.score, convert.convert, inspect.inspect:
     app.command()(command)
 
@@ -38,10 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logger = logging.getLogger("rolecall")
     handler = logging.StreamHandler()
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     try:
         app(arguments, prog_name="rolecall")
-    except (RolecallError, OSError) as error:
+    except (ValueError, OSError) as error:
+        # A checkpoint's own code has its own copy of the class.
+        if not isinstance(error, RolecallError | OSError) and type(error).__name__ != RolecallError.__name__:
+            raise
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
     finally:

@@ -10,6 +10,7 @@ import typer
 
 import rolecall
 from rolecall.data import read_corpus
+from rolecall.training.plan import Run
 
 from .event_table import print_events
 from .options import Model, ModelOption
@@ -36,13 +37,14 @@ def demo(
     ] = None,
 ) -> None:
     """Train a small model on bundled news, English for RoSE and Norwegian for NorEventGen, and run it on new text."""
-    from rolecall.training.run import Run, train
+    from rolecall.training.run import train
 
     language, backbone, epochs = DEMOS[model]
     logger.info("The sample is model-written and model-labelled, so its scores are no benchmark.")
     with resources.as_file(resources.files("rolecall")) as package, tempfile.TemporaryDirectory() as scratch:
         corpus, folder = read_corpus(package / f"samples/news_{language}.jsonl"), output_dir or Path(scratch)
-        train(Run(model.value, corpus, folder, backbone, language, arguments={"num_train_epochs": epochs}))
+        schedule, credit = {"num_train_epochs": epochs}, "rolecall's bundled sample, model-written and model-labelled"
+        train(Run(model.value, corpus, folder, backbone, language, arguments=schedule, data_credit=credit))
         texts = (package / f"samples/news_{language}_unseen.txt").read_text(encoding="utf-8").splitlines()
         print()
         print_events(rolecall.load(folder)(texts))

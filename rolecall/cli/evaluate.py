@@ -9,19 +9,22 @@ import typer
 
 import rolecall
 from rolecall.data import corpus_name, read_corpus
-from rolecall.holdout import unseen_part
+from rolecall.evaluation import default_split, fair_task
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import has_partial_triggers
 
 from .options import (
     BatchSizeOption,
     DataDirOption,
     DatasetOption,
+    DeviceOption,
     EncodingOption,
     FormatOption,
     GivenTriggersOption,
     ModelArgument,
+    Precision,
+    PrecisionOption,
+    TrustOption,
     UnconstrainedOption,
     pipeline_options,
 )
@@ -49,10 +52,13 @@ def evaluate(
     as_json: JsonOption = False,
     batch_size: BatchSizeOption = None,
     unconstrained: UnconstrainedOption = False,
+    precision: PrecisionOption = Precision.auto,
+    device: DeviceOption = None,
+    trust_remote_code: TrustOption = False,
 ) -> None:
     """Run a model over labelled data, and score it."""
     corpus = read_corpus(dataset, data_dir, format, encoding)
-    split = split or ("test" if len(corpus.splits) > 1 else next(iter(corpus.splits)))
+    split = split or default_split(corpus)
     gold = corpus.split(split)
     if output is not None:
         if output.exists() and not output.is_dir():
@@ -63,20 +69,11 @@ def evaluate(
                     f"{output / name} exists, and is not from an earlier evaluation. Name another folder."
                 )
             refuse_overwriting([] if corpus_name(dataset) else [Path(dataset)], output / name)
-    pipeline = rolecall.load(model)
-    config = pipeline.model.config
-    gold = unseen_part(gold, getattr(config, "training_data", None))
-    if not given_triggers and not getattr(config, "trigger_head", True):
-        logger.info("The model has no trigger head, so it is given the gold triggers.")
-        given_triggers = True
-    if not given_triggers and config.model_type == "rose" and any(map(has_partial_triggers, gold)):
-        logger.info("The data labels only some of its triggers, so the model is given those.")
-        given_triggers = True
+    pipeline = rolecall.load(model, **pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code))
+    gold, given_triggers = fair_task(pipeline.model.config, gold, given_triggers)
     if len(corpus.splits) > 1:
         logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)
-    predictions = list(
-        counted(pipeline.stream(gold, **pipeline_options(given_triggers, batch_size, unconstrained)), len(gold))
-    )
+    predictions = list(counted(pipeline.stream(gold, given_triggers=given_triggers), len(gold)))
     scores = rolecall.score(gold, predictions, match=match.value, by=by)
     if output is not None:
         gold_file, predictions_file, scores_file = (output / name for name in _FILES)

@@ -17,10 +17,14 @@ from .event_table import print_events
 from .options import (
     BatchSizeOption,
     DelimiterOption,
+    DeviceOption,
     EncodingOption,
     FormatOption,
     GivenTriggersOption,
     ModelArgument,
+    Precision,
+    PrecisionOption,
+    TrustOption,
     UnconstrainedOption,
     pipeline_options,
 )
@@ -46,6 +50,9 @@ def extract(
     encoding: EncodingOption = "utf-8",
     batch_size: BatchSizeOption = None,
     unconstrained: UnconstrainedOption = False,
+    precision: PrecisionOption = Precision.auto,
+    device: DeviceOption = None,
+    trust_remote_code: TrustOption = False,
 ) -> None:
     """Find the events in texts. Shows a table on a terminal, and otherwise writes JSON Lines."""
     if not inputs and not texts:
@@ -57,7 +64,8 @@ def extract(
     refuse_overwriting(inputs or [], output)
     from_files = read_inputs(inputs or [], keep_events=given_triggers, format=format, encoding=encoding)
     documents = chain(from_files, texts or [])
-    records = rolecall.load(model).stream(documents, **pipeline_options(given_triggers, batch_size, unconstrained))
+    options = pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code)
+    records = rolecall.load(model, **options).stream(documents, given_triggers=given_triggers)
     if output is None and sys.stdout.isatty():
         print_events(records)
         return

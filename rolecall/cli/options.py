@@ -18,6 +18,12 @@ class Model(StrEnum):
     noreventgen = "noreventgen"
 
 
+class Precision(StrEnum):
+    auto = "auto"
+    fp32 = "fp32"
+    bf16 = "bf16"
+
+
 ModelOption = Annotated[Model, typer.Option("--model", help="The kind of model.")]
 UnconstrainedOption = Annotated[
     bool, typer.Option("--unconstrained", help="Let NorEventGen write any token, as in its paper.")
@@ -43,7 +49,20 @@ BatchSizeOption = Annotated[
 ]
 
 
-def pipeline_options(given_triggers: bool, batch_size: int | None, unconstrained: bool) -> dict[str, Any]:
-    return {"given_triggers": given_triggers, "batch_size": batch_size} | (
-        {"constrained": False} if unconstrained else {}
-    )
+TrustOption = Annotated[
+    bool, typer.Option("--trust-remote-code", help="Run the checkpoint's own code, and not the installed code.")
+]
+DeviceOption = Annotated[
+    str | None, typer.Option("--device", help="Such as cpu, cuda:1 or mps. By default, a GPU if there is one.")
+]
+PrecisionOption = Annotated[
+    Precision, typer.Option("--precision", help="auto is bf16 on a GPU that has it, and otherwise fp32.")
+]
+
+
+def pipeline_options(
+    batch_size: int | None, unconstrained: bool, precision: Precision, device: str | None, trust_remote_code: bool
+) -> dict[str, Any]:
+    """Return the options of `rolecall.load`."""
+    options = {"batch_size": batch_size, "precision": precision.value, "device": device}
+    return options | {"trust_remote_code": trust_remote_code} | ({"constrained": False} if unconstrained else {})

@@ -1,16 +1,30 @@
 """`rolecall train`."""
 
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rolecall.data_checks import read_training_corpus
+from rolecall.recipe import expand_recipe
+from rolecall.training.plan import Run
 
 from .options import DataDirOption, DatasetOption, EncodingOption, FormatOption, Model, ModelOption, SkipInvalidOption
 
+OPEN_FLAGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
-def train(
+
+class RecipeCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, expand_recipe(args))
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[RECIPE.yaml]", "[OPTIONS]"]
+
+
+def describe_run(
     context: typer.Context,
     dataset: DatasetOption,
     output_dir: Annotated[Path, typer.Option("--output-dir", help="A new folder, which becomes the checkpoint.")],
@@ -37,24 +51,44 @@ def train(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Use a folder that is not empty, replacing any model in it.")
     ] = False,
-) -> None:
-    """Train a model. Any TrainingArguments field is a flag too: --max-steps, --seed, --learning-rate ..."""
+    data_credit: Annotated[
+        str | None, typer.Option("--data-credit", help="Who labelled the data, and its licence, for the model card.")
+    ] = None,
+) -> Run:
+    """Train a model. Any TrainingArguments field is a flag too, such as --seed. Flags override a recipe."""
     corpus = read_training_corpus(dataset, data_dir, format, encoding, skip_invalid=skip_invalid)
 
     from rolecall.training import flags, run
 
     kind = run.MODELS[model.value]
-    run.train(
-        run.Run(
-            model.value,
-            corpus,
-            output_dir,
-            backbone=backbone,
-            language=language,
-            schema=schema,
-            train_splits=tuple(split.strip() for split in train_splits.split(",")),
-            settings=flags.parse_settings(settings or [], kind.config_class, kind.fixed_settings),
-            arguments=flags.parse_training_flags(context.args, kind.arguments_class),
-            overwrite=overwrite,
-        )
+    return Run(
+        model.value,
+        corpus,
+        output_dir,
+        backbone=backbone,
+        language=language,
+        schema=schema,
+        train_splits=tuple(split.strip() for split in train_splits.split(",")),
+        settings=flags.parse_settings(settings or [], kind.config_class, kind.fixed_settings),
+        arguments=flags.parse_training_flags(context.args, kind.arguments_class),
+        overwrite=overwrite,
+        data_credit=data_credit,
     )
+
+
+@wraps(describe_run)
+def train(**options: Any) -> None:
+    described = describe_run(**options)
+
+    from rolecall.training import run
+
+    run.train(described)
+
+
+def parse_run(arguments: list[str], parent: typer.Context) -> Run:
+    """Return the run that `rolecall train ARGUMENTS` would do."""
+    parser = typer.Typer(add_completion=False)
+    parser.command(cls=RecipeCommand, context_settings=OPEN_FLAGS)(describe_run)
+    command = typer.main.get_command(parser)
+    with command.make_context("train", arguments, parent) as context:
+        return command.invoke(context)

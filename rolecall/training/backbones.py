@@ -1,5 +1,6 @@
 """Open a pretrained backbone, running none of its code."""
 
+import logging
 from typing import Any
 
 from safetensors import SafetensorError
@@ -7,12 +8,18 @@ from transformers import CONFIG_MAPPING, AutoConfig
 
 from rolecall.checkpoints import read_config
 from rolecall_core.errors import RolecallError
-from rolecall_core.standalone import unreadable_weights
+from rolecall_core.model_base import unreadable_weights
+
+logger = logging.getLogger("rolecall")
 
 
 def backbone_config(name: str) -> Any:
-    if (kind := read_config(name, "backbone").get("model_type")) not in CONFIG_MAPPING:
-        raise RolecallError(f"{name} cannot be a backbone: transformers has no model type {kind}.")
+    fields = read_config(name, "backbone")
+    own_code = "Training runs no code from a backbone, because the checkpoint could not carry it."
+    if (kind := fields.get("model_type")) not in CONFIG_MAPPING:
+        raise RolecallError(f"{name} cannot be a backbone: transformers has no model type {kind}. {own_code}")
+    if "auto_map" in fields:
+        logger.warning("%s has code of its own, and is read as a stock %s model. %s", name, kind, own_code)
     return AutoConfig.from_pretrained(name, trust_remote_code=False)
 
 

@@ -9,7 +9,6 @@ from transformers import AutoModelForSeq2SeqLM, Seq2SeqTrainer, Seq2SeqTrainingA
 from modeling_noreventgen import (
     NorEventGenConfig,
     NorEventGenForEventGeneration,
-    NorEventGenPipeline,
     NorEventGenProcessor,
 )
 from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
@@ -32,8 +31,6 @@ NORWEGIAN_LETTERS = "æøåÆØÅ"
 
 
 class NorEventGenTrainer(EventTrainerMixin, Seq2SeqTrainer):
-    pipeline_class = NorEventGenPipeline
-
     def score_names(self) -> tuple[list[str], list[str]]:
         keys = _reported_keys(self.model.config)
         return keys, keys[1:2]
@@ -117,7 +114,7 @@ def _portable(shape: Any) -> dict[str, Any]:
     fields = {key: value for key, value in shape.to_dict().items() if not key.startswith("_")}
     if "scale_decoder_outputs" in fields:  # T5's config derives this from `tie_word_embeddings`, then sets that to true
         fields["tie_word_embeddings"] = fields["scale_decoder_outputs"]
-    return {key: value for key, value in fields.items() if key not in ("task_specific_params", "dtype")}
+    return {key: value for key, value in fields.items() if key not in ("task_specific_params", "dtype", "auto_map")}
 
 
 def _report_round_trip(processor: NorEventGenProcessor, records: Sequence[Record]) -> None:

@@ -6,26 +6,29 @@ from pathlib import Path
 from typing import Any
 
 from transformers.trainer import TRAINER_STATE_NAME, TRAINING_ARGS_NAME
+from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
 
+from rolecall_core.card import CARD_NAME
 from rolecall_core.errors import RolecallError
 
 # Saving and `Trainer` set these, and the token ids.
-_NOT_SETTINGS = {"architectures", "auto_map", "dtype", "transformers_version", "use_cache"}
+_NOT_SETTINGS = {"architectures", "auto_map", "dtype", "transformers_version", "use_cache", "probe", "provenance"}
+_STAGING = ".saving"
 
 
 def check_folder(folder: Path, resume: str | bool | None, overwrite: bool) -> Path | None:
     """Return the checkpoint to resume from, if any."""
     if folder.exists() and not folder.is_dir():
         raise RolecallError(f"{folder} is a file. Give --output-dir a folder.")
-    own, checkpoint = _checkpoints(folder), None
+    own, checkpoint = whole_checkpoints(folder), None
     if resume:
         checkpoint = Path(resume) if isinstance(resume, str) else own[-1] if own else folder
         if not (checkpoint / TRAINER_STATE_NAME).is_file():
             raise RolecallError(f"{checkpoint} holds no checkpoint to resume from.")
-        if checkpoint.resolve().parent == folder.resolve() and not (folder / "config.json").exists():
+        if checkpoint.resolve().parent == folder.resolve() and not (folder / CONFIG_NAME).exists():
             return checkpoint
     if folder.exists() and any(folder.iterdir()) and not overwrite:
-        stopped = own and not (folder / "config.json").exists()
+        stopped = own and not (folder / CONFIG_NAME).exists()
         remedy = "To go on with the run that stopped there, add --resume-from-checkpoint. " if stopped else ""
         raise RolecallError(
             f"{folder} is not empty. {remedy}Name a new folder or, with `rolecall train`, add --overwrite to replace "
@@ -35,25 +38,37 @@ def check_folder(folder: Path, resume: str | bool | None, overwrite: bool) -> Pa
 
 
 def check_same_run(checkpoint: Path, config: Any) -> None:
-    saved = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
+    saved = json.loads((checkpoint / CONFIG_NAME).read_text(encoding="utf-8"))
     current = json.loads(config.to_json_string())
     keys = [key for key in current if key not in _NOT_SETTINGS and not key.endswith("_token_id")]
-    if changed := [key for key in keys if saved.get(key) != current[key]]:
+    before, now = (side.get("provenance", {}).get("settings", {}) for side in (saved, current))
+    changed = [key for key in keys if saved.get(key) != current[key]]
+    if changed := changed or [key for key in sorted({*before, *now}) if before.get(key) != now.get(key)]:
         raise RolecallError(
             f"{checkpoint} is from another run: it differs in {', '.join(changed)}. "
             "Resume with the same data and settings, or train anew in another folder."
         )
 
 
-def tidy(folder: Path, keep_checkpoints: bool) -> None:
-    (folder / TRAINING_ARGS_NAME).unlink()  # a pickle, with local paths in it
-    for checkpoint in [] if keep_checkpoints else _checkpoints(folder):
-        shutil.rmtree(checkpoint)
+def save_finished(trainer: Any, folder: Path, keep_checkpoints: bool) -> None:
+    """Move config.json in last: it marks a finished model, so a run that is killed here can still be resumed."""
+    staging = folder / _STAGING
+    if trainer.is_world_process_zero():
+        shutil.rmtree(staging, ignore_errors=True)
+    trainer.save_model(str(staging))
+    if not trainer.is_world_process_zero():
+        return
+    (staging / TRAINING_ARGS_NAME).unlink()  # a pickle, with local paths in it
+    if (folder / CARD_NAME).exists() and not (folder / SAFE_WEIGHTS_NAME).exists():
+        (staging / CARD_NAME).rename(staging / "MODEL_CARD.md")  # that README is no earlier model's
+    (folder / CONFIG_NAME).unlink(missing_ok=True)
+    for file in sorted(staging.iterdir(), key=lambda file: (file.name == CONFIG_NAME, file.name != SAFE_WEIGHTS_NAME)):
+        file.replace(folder / file.name)
+    for unwanted in [staging] if keep_checkpoints else [staging, *whole_checkpoints(folder)]:
+        shutil.rmtree(unwanted)
 
 
-def _checkpoints(folder: Path) -> list[Path]:
-    """Return the whole ones, oldest first. `Trainer` writes its state last."""
-    return [
-        file.parent
-        for file in sorted(folder.glob(f"checkpoint-*/{TRAINER_STATE_NAME}"), key=lambda f: f.stat().st_mtime)
-    ]
+def whole_checkpoints(folder: Path) -> list[Path]:
+    """Return them oldest first. `Trainer` writes its state last."""
+    states = sorted(folder.glob(f"checkpoint-*/{TRAINER_STATE_NAME}"), key=lambda file: file.stat().st_mtime)
+    return [file.parent for file in states if file.read_bytes().endswith(b"\n}\n")]

@@ -1,12 +1,29 @@
-"""What training gives a kind of model, and what it needs back."""
+"""What a run asks for, what training gives a kind of model, and what it needs back."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from rolecall.data import Corpus
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.schema import Schema
+
+
+@dataclass
+class Run:
+    model: str
+    corpus: Corpus
+    output_dir: Path
+    backbone: str | None = None
+    language: str | None = None
+    schema: Path | None = None
+    train_splits: tuple[str, ...] = ("train",)
+    settings: Mapping[str, Any] = field(default_factory=dict)  # config fields
+    arguments: Mapping[str, Any] = field(default_factory=dict)  # `TrainingArguments` fields
+    overwrite: bool = False
+    data_credit: str | None = None
 
 
 class Labelled(NamedTuple):

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from transformers import AutoModel, Trainer, TrainingArguments
 
-from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RosePipeline, RoseProcessor
+from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor
 from modeling_rose.configuration_rose import BACKBONE_FIELDS
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
@@ -36,7 +37,14 @@ class RoseTrainingArguments(TrainingArguments):
 
 
 class RoseTrainer(EventTrainerMixin, Trainer):
-    pipeline_class = RosePipeline
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.model_accepts_loss_kwargs = True
+
+    def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
+        """Count the update's rows, so that each weighs the same however they are split into batches."""
+        rows = torch.tensor(sum(len(batch["input_ids"]) for batch in batch_samples), device=device)
+        return self.accelerator.reduce(rows) if self.args.average_tokens_across_devices else rows
 
     def score_names(self) -> tuple[list[str], list[str]]:
         if self.model.config.trigger_head:

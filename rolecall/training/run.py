@@ -1,25 +1,24 @@
 """One training run, from a corpus to a saved checkpoint."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from transformers import PrinterCallback, ProgressCallback, set_seed
 
-from rolecall.data import Corpus
 from rolecall.holdout import TrainingData, describe, hold_out
 from rolecall.schema_file import read_schema
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import check_labels, derive_schema
 
 from .noreventgen import NOREVENTGEN
-from .output_folder import check_folder, check_same_run, tidy
-from .plan import Labelled, ModelKind, Task
-from .progress import ProgressReport, describe_scores
+from .output_folder import check_folder, check_same_run, save_finished
+from .plan import Labelled, ModelKind, Run, Task
+from .progress import ProgressReport
+from .provenance import describe_training
 from .rose import ROSE
 from .schedule import build_arguments
+from .upload import check_access, split_hub_flags, upload
 
 logger = logging.getLogger("rolecall")
 
@@ -29,24 +28,11 @@ _LANGUAGES = dict.fromkeys(("eng", "english"), "en") | dict.fromkeys(
 )
 
 
-@dataclass
-class Run:
-    model: str
-    corpus: Corpus
-    output_dir: Path
-    backbone: str | None = None
-    language: str | None = None
-    schema: Path | None = None
-    train_splits: tuple[str, ...] = ("train",)
-    settings: Mapping[str, Any] = field(default_factory=dict)  # config fields
-    arguments: Mapping[str, Any] = field(default_factory=dict)  # `TrainingArguments` fields
-    overwrite: bool = False
-
-
 def train(run: Run) -> None:
     kind = MODELS[run.model]
     _check_flags(run)
-    language = _language(run)
+    language = language_code(run.language or run.corpus.language or "en")
+    flags, hub = split_hub_flags(run.arguments, run.output_dir)
     checkpoint = check_folder(run.output_dir, run.arguments.get("resume_from_checkpoint"), run.overwrite)
     training, validation, data = _training_data(run)
     records = training.records
@@ -70,17 +56,25 @@ def train(run: Run) -> None:
     )
     set_seed(run.arguments.get("seed", 42))
     prepared = kind.prepare(Task(backbone, schema, training, validation, run.settings, language, translations))
-    prepared.model.config.training_data = data
-    if checkpoint is not None:
-        check_same_run(checkpoint, prepared.model.config)
-
+    chosen = {"disable_tqdm": False, **prepared.recommended, **flags, "output_dir": str(run.output_dir)}
     arguments = build_arguments(
         kind.arguments_class,
-        {"disable_tqdm": False, **prepared.recommended, **run.arguments, "output_dir": str(run.output_dir)},
+        chosen,
         rows=len(prepared.rows),
         target_steps=prepared.target_steps,
         validates=bool(validation.records),
     )
+    config = prepared.model.config
+    config.training_data = data
+    config.provenance = describe_training(
+        backbone, run.corpus, run.data_credit, language, len(records), arguments, chosen
+    )
+    if checkpoint is not None:
+        check_same_run(checkpoint, config)
+    if hub is not None and arguments.process_index == 0:
+        check_access(hub)
+    precision = "bf16" if arguments.bf16 else "fp16" if arguments.fp16 else "fp32"
+    logger.info("Device: %s, in %s, with world size %d.", arguments.device.type, precision, arguments.world_size)
     try:
         trainer = kind.trainer_class(
             model=prepared.model,
@@ -94,25 +88,26 @@ def train(run: Run) -> None:
     except (ImportError, RuntimeError, ValueError) as error:
         raise RolecallError(f"Training cannot start with these flags: {error}") from error
     _fit(trainer, checkpoint)
-    trainer.save_model()
+    save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
     if trainer.is_world_process_zero():
-        tidy(run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in run.arguments))
-        _report_saved(trainer, run.output_dir)
+        scores = ", ".join(f"{key} {100 * f1:.1f}" for key, f1 in config.provenance["scores"].items())
+        summary = f" Validation F1: {scores}." if scores else ""
+        logger.info("Saved the model of step %d to %s.%s", trainer.kept_step(), run.output_dir, summary)
+        if hub is not None:
+            upload(trainer.pipeline, hub, run.output_dir)
 
 
 def _check_flags(run: Run) -> None:
-    if run.arguments.get("push_to_hub"):
-        raise RolecallError(f"--push-to-hub is not supported. Train, then upload {run.output_dir} with `hf upload`.")
     if run.arguments.get("label_smoothing_factor"):
         raise RolecallError("--label-smoothing-factor is not supported: both models compute their own loss.")
     if not 0 <= run.arguments.get("seed", 0) < 2**32:
         raise RolecallError(f"--seed must lie between 0 and {2**32 - 1}.")
 
 
-def _language(run: Run) -> str:
-    name = (run.language or run.corpus.language or "en").lower().replace("_", "-").split("-")[0]
+def language_code(given: str) -> str:
+    name = given.lower().replace("_", "-").split("-")[0]
     if name not in _LANGUAGES and not (name.isalpha() and len(name) in (2, 3)):
-        raise RolecallError(f"--language takes a code, such as en, no or de, not {run.language}.")
+        raise RolecallError(f"--language takes a code, such as en, no or de, not {given}.")
     return _LANGUAGES.get(name, name)
 
 
@@ -151,12 +146,4 @@ def _fit(trainer: Any, checkpoint: Path | None) -> None:
         if report.bar.live.is_started:
             report.bar.stop()
     trainer.check_finite()
-
-
-def _report_saved(trainer: Any, folder: Path) -> None:
-    state = trainer.state
-    step = (
-        state.best_global_step if trainer.args.load_best_model_at_end and state.best_global_step else state.global_step
-    )
-    scores = [text for entry in state.log_history if entry["step"] == step and (text := describe_scores(entry))]
-    logger.info("Saved the model of step %d to %s.%s", step, folder, f" Validation F1: {scores[-1]}." if scores else "")
+    trainer.accelerator.wait_for_everyone()  # others may still be reading the best checkpoint

@@ -1,12 +1,15 @@
 """`TrainingArguments` from a model's recommended values, the size of the data and the user's flags."""
 
+import logging
 import math
 from collections.abc import Mapping
 from typing import Any
 
 from rolecall_core.errors import RolecallError
 
-from .hardware import device_fields
+from .hardware import device_fields, launched_processes
+
+logger = logging.getLogger("rolecall")
 
 LEAST_EPOCHS, MOST_EPOCHS = 3, 20
 LEAST_STEPS = 500
@@ -30,13 +33,15 @@ def build_arguments(
         "remove_unused_columns": False,
         "save_total_limit": 2,
         "logging_nan_inf_filter": False,
-        **device_fields(chosen),
         **chosen,
+        **device_fields(chosen),
     }
+    if chosen.get("bf16") and not fields["bf16"]:
+        logger.warning("This device has no bf16, so training is in fp32.")
     batch = fields["per_device_train_batch_size"] * fields.get("gradient_accumulation_steps", 1)
     if batch < 1:
         raise RolecallError("The batch size and the gradient accumulation steps must be at least 1.")
-    steps_per_epoch = math.ceil(rows / batch)
+    steps_per_epoch = math.ceil(rows / (batch * launched_processes()))
     epochs = fields.setdefault("num_train_epochs", default_epochs(steps_per_epoch, target_steps))
     if fields.get("max_steps", 0) > 0:
         epochs = fields["max_steps"] / steps_per_epoch
@@ -58,6 +63,15 @@ def build_arguments(
     if "no" not in (fields["eval_strategy"], fields["save_strategy"]):
         fields = {"load_best_model_at_end": True, "metric_for_best_model": "selection"} | fields
     try:
-        return arguments_class(**fields)
+        arguments = arguments_class(**fields)
     except ValueError as error:
         raise RolecallError(f"The training flags do not work together: {error}") from error
+    if arguments.world_size != launched_processes():
+        raise RolecallError(
+            f"{launched_processes()} processes were launched, but each would train alone. "
+            "Launch with one of the configs in examples/accelerate."
+        )
+    if arguments.n_gpu > 1:  # `DataParallel` would multiply the batch size unasked
+        logger.info("Training uses one of %d GPUs. To use them all, see docs/training.md.", arguments.n_gpu)
+        arguments._n_gpu = 1
+    return arguments

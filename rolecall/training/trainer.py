@@ -22,8 +22,6 @@ Scores = Mapping[str, Mapping[str, float]]
 class EventTrainerMixin:
     """For `Trainer` or `Seq2SeqTrainer`. `eval_dataset` is a list of gold records."""
 
-    pipeline_class: type[EventPipeline]
-
     def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         names = [*self.score_names()[0], "selection"]
@@ -64,9 +62,26 @@ class EventTrainerMixin:
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
+    def kept_step(self: Any) -> int:
+        """Return the step whose weights the model holds once training has ended."""
+        return (self.args.load_best_model_at_end and self.state.best_global_step) or self.state.global_step
+
+    def save_model(self: Any, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """Put the validation scores of the very weights that are saved on their card."""
+        step = self.state.global_step if _internal_call else self.kept_step()
+        logged = {
+            key: value for entry in self.state.log_history if entry["step"] == step for key, value in entry.items()
+        }
+        config = self.model.config
+        config.probe = None
+        config.provenance["scores"] = {
+            key: logged[f"eval_{key}"] for key in self.score_names()[0] if f"eval_{key}" in logged
+        }
+        super().save_model(output_dir, _internal_call)  # type: ignore[misc]
+
     @cached_property
     def pipeline(self: Any) -> EventPipeline:
-        return self.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
+        return self.model.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
 
     def score_pipeline(self: Any, gold: Sequence[Record], **options: Any) -> Scores:
         """Predict this process's share of the records, gather all the shares, and score them."""

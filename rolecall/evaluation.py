@@ -1,0 +1,25 @@
+"""Which documents a model is scored on, and whether it is given their triggers."""
+
+import logging
+from typing import Any
+
+from rolecall.data import Corpus
+from rolecall.holdout import unseen_part
+from rolecall_core.record import Record, has_partial_triggers
+
+logger = logging.getLogger("rolecall")
+
+
+def default_split(corpus: Corpus) -> str:
+    return "test" if len(corpus.splits) > 1 else next(iter(corpus.splits))
+
+
+def fair_task(config: Any, gold: list[Record], given_triggers: bool) -> tuple[list[Record], bool]:
+    gold = unseen_part(gold, getattr(config, "training_data", None))
+    if not given_triggers and not getattr(config, "trigger_head", True):
+        logger.info("The model has no trigger head, so it is given the gold triggers.")
+        return gold, True
+    if not given_triggers and hasattr(config, "trigger_head") and any(map(has_partial_triggers, gold)):
+        logger.info("The data labels only some of its triggers, so the model is given those.")
+        return gold, True
+    return gold, given_triggers

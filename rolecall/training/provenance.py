@@ -1,0 +1,52 @@
+"""What a checkpoint records of its training. It may be published, so it names no path and no secret."""
+
+from collections.abc import Collection
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+from dataset_scripts.corpora import CORPORA
+from rolecall.data import Corpus
+from rolecall_core.card import Provenance, Source
+
+_ALWAYS = (
+    *("seed", "learning_rate", "per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs"),
+    *("max_steps", "warmup_steps", "lr_scheduler_type", "optim", "weight_decay", "max_grad_norm", "bf16", "world_size"),
+)
+# These change how a run is watched or kept, and not what it learns, so they may differ when it resumes.
+_INCIDENTAL = ("save_", "logging_", "log_", "hub_", "dataloader_", "disable_", "resume_", "push_", "use_cpu")
+
+
+def describe_training(
+    backbone: str,
+    corpus: Corpus,
+    credit: str | None,
+    language: str,
+    documents: int,
+    arguments: Any,
+    chosen: Collection[str],
+) -> Provenance:
+    settings = {}
+    for name in (*_ALWAYS, *sorted(name for name in chosen if not name.startswith(_INCIDENTAL))):
+        value = getattr(arguments, name)
+        if isinstance(value, Enum | int | float):  # free text may be a path or a token
+            settings[name] = value.value if isinstance(value, Enum) else value
+    if settings["max_steps"] > 0:
+        del settings["num_train_epochs"]
+    else:
+        del settings["max_steps"]
+    is_named = corpus.name in CORPORA and corpus.language is not None
+    return Provenance(
+        backbone=_source(backbone),
+        data=Source(name=corpus.name, on_hub=False) if is_named else _source(corpus.name),
+        credit=credit or (CORPORA[corpus.name].credit if is_named else ""),
+        language=language,
+        documents=documents,
+        settings=settings,
+    )
+
+
+def _source(name: str) -> Source:
+    if Path(name).exists():
+        return Source(name=Path(name).resolve().name, on_hub=False)
+    return Source(name=name, on_hub=name.count("/") == 1)

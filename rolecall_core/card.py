@@ -1,0 +1,123 @@
+"""A checkpoint's model card, written from its config alone."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, NotRequired, TypedDict
+
+from huggingface_hub import EvalResult, ModelCardData
+from transformers import PreTrainedConfig
+
+CARD_NAME = "README.md"
+_MODELS = {"rose": "RoSE (Huang et al.)", "noreventgen": "NorEventGen (You et al.)"}
+
+
+class Source(TypedDict):
+    name: str  # never a path
+    on_hub: bool
+
+
+class Provenance(TypedDict):
+    """How a checkpoint was trained, as `config.provenance`. It is published, so it holds no text and no path."""
+
+    backbone: Source
+    data: Source
+    credit: str
+    language: str
+    documents: int
+    settings: dict[str, Any]
+    scores: NotRequired[dict[str, float]]  # F1 on validation data, of these very weights
+    changed: NotRequired[bool]  # whether the weights have moved since
+
+
+def model_card(config: Any, model: str = ".", tags: Iterable[str] = ()) -> str:
+    """`model` is what the usage example loads: a Hub id, or the folder that holds the card."""
+    provenance: Provenance | None = getattr(config, "provenance", None)
+    name = config.model_type if model == "." else model.rpartition("/")[2]
+    metadata = ModelCardData(library_name="transformers", tags=["event-extraction", "rolecall", *tags])
+    if provenance is not None:
+        metadata.language, metadata.model_name = [provenance["language"]], name
+        metadata.base_model = provenance["backbone"]["name"] if provenance["backbone"]["on_hub"] else None
+        metadata.datasets = [provenance["data"]["name"]] if provenance["data"]["on_hub"] else None
+        metadata.eval_results = _results(provenance) or None
+    schema = [[entry["type"], ", ".join(role["role"] for role in entry["roles"])] for entry in config.schema]
+    sections = [
+        f"---\n{metadata.to_yaml()}\n---",
+        f"# {_plain(name)}",
+        f"An event extractor: {_MODELS.get(config.model_type, config.model_type)}, as rolecall implements it. "
+        "It finds mentions of events, denied and planned ones too, with exact offsets into the text.",
+        "## Usage",
+        f"It needs torch, transformers and scipy, and not rolecall.{' Run this in its folder.' * (model == '.')}",
+        f"```python\n{_usage(config, model)}```",
+        "## Schema",
+        _table(["event type", "roles"], schema),
+        *([] if provenance is None else _training(provenance)),
+        "## Settings",
+        f"```yaml\n{_settings(config, provenance)}```",
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _results(provenance: Provenance) -> list[EvalResult]:
+    data = provenance["data"]["name"]
+    return [
+        EvalResult(
+            "event-extraction", data, data, key, round(f1, 4), metric_name=f"{key} F1", dataset_split="validation"
+        )
+        for key, f1 in provenance.get("scores", {}).items()
+    ]
+
+
+def _usage(config: Any, model: str) -> str:
+    call = 'extract("Put a sentence or a whole document here.")'
+    if not getattr(config, "trigger_head", True) and config.schema:
+        event = {"type": config.schema[0]["type"], "trigger": "word"}
+        record = json.dumps({"text": "A text, and the word in it that says what happened.", "events": [event]})
+        call = f"extract({record}, given_triggers=True)"
+    return (
+        "from transformers import pipeline\n\n"
+        f'extract = pipeline("event-extraction", model={json.dumps(model)}, trust_remote_code=True)\n'
+        f"record = {call}\n"
+        'print(record["events"])\n'
+    )
+
+
+def _training(provenance: Provenance) -> list[str]:
+    sections = [
+        "## Training",
+        f"- Backbone: {_plain(provenance['backbone']['name'])}\n"
+        f"- Data: {provenance['documents']:,} documents of {_plain(provenance['data']['name'])}\n"
+        f"- Credit for the data: {_plain(provenance['credit']) or 'not stated'}",
+        "## Scores",
+    ]
+    if provenance.get("changed"):
+        return [*sections, "None are given, because the weights have changed since the training described here."]
+    if not (scores := provenance.get("scores")):
+        return [*sections, "None were measured for these weights."]
+    given = " Keys that start with `raw_` are from raw text, and `arg_c` is with given triggers."
+    return [
+        *sections,
+        "Exact spans, on the validation data that also chose this checkpoint, so expect a little less on new data."
+        + given * ("trg_c" not in scores and "evt_c" not in scores),
+        _table(["key", "F1 (%)"], [[key, f"{100 * f1:.1f}"] for key, f1 in scores.items()]),
+    ]
+
+
+def _settings(config: Any, provenance: Provenance | None) -> str:
+    common = {field.name for field in fields(PreTrainedConfig)}
+    own = {field.name: getattr(config, field.name) for field in fields(config) if field.name not in common}
+    values: Mapping[str, Any] = (provenance["settings"] if provenance else {}) | own
+    return "".join(
+        f"{key}: {json.dumps(value)}\n" for key, value in values.items() if not isinstance(value, list | dict)
+    )
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *([*map(_plain, row)] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _plain(text: str) -> str:
+    """Keep users' text from acting as Markdown or HTML."""
+    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

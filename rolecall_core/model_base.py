@@ -1,0 +1,107 @@
+"""What both models share: their card, their upload, and a probe that tells whether they still compute the same."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+from transformers.utils import SAFE_WEIGHTS_NAME
+
+from .card import CARD_NAME, model_card
+from .errors import RolecallError
+from .processor_base import HUB_OPTIONS
+from .publishing import publish
+from .standalone import SavesCode
+
+logger = logging.getLogger("rolecall")
+
+PROBE_SIZE, PROBE_TOLERANCE = 32, 1e-3
+
+
+class EventModel(SavesCode):
+    pipeline_class: Any
+    config: Any
+    _source: tuple[str, dict[str, Any]] | None = None  # where it was loaded from, which is where its tokenizer is
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        name = os.fspath(pretrained_model_name_or_path)
+        try:
+            loaded = super().from_pretrained(name, *args, **kwargs)  # type: ignore[misc]
+        except SafetensorError as error:
+            raise unreadable_weights(name, error) from error
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        options = {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs and key != "token"}
+        model._source = str(Path(name).resolve()) if Path(name).exists() else name, options
+        return loaded
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """Also write a model card, unless the folder has one that is not as it was generated."""
+        card, before = Path(save_directory, CARD_NAME), model_card(self.config)
+        # A caller passes the weights when the model holds only its shard of them, and cannot run alone.
+        self._renew_probe(self.probe() if kwargs.get("state_dict") is None else None)
+        result = super().save_pretrained(save_directory, *args, **kwargs)
+        if kwargs.get("is_main_process", True) and (not card.exists() or card.read_bytes() == before.encode()):
+            card.write_bytes(model_card(self.config).encode())
+        return result
+
+    def push_to_hub(self, repo_id: str, *, processor: Any = None, tags: Any = None, **options: Any) -> Any:
+        """Upload the weights, config, tokenizer, code and card. A new repository is private, unless `private=False`."""
+        saving = {"max_shard_size": options.pop("max_shard_size")} if "max_shard_size" in options else {}
+        if processor is None and self._source is not None:
+            name, where = self._source
+            processor_class, token = self.pipeline_class.processor_class, options.get("token")
+            processor = processor_class.from_pretrained(name, config=self.config, token=token, **where)
+        if processor is None:
+            logger.warning("This model came from no checkpoint, so it has no tokenizer: push its processor too.")
+
+        def save(folder: str, full_id: str) -> None:
+            self.save_pretrained(folder, **saving)
+            if processor is not None:
+                processor.save_pretrained(folder)
+            Path(folder, CARD_NAME).write_bytes(model_card(self.config, full_id, tags or ()).encode())
+
+        return publish(save, repo_id, **options)
+
+    def probe_output(self, input_ids: Tensor) -> Tensor:
+        """Run every part of the model on one row of ids, and return numbers that depend on them all."""
+        raise NotImplementedError
+
+    def probe(self: Any) -> list[float] | None:
+        """Return a few outputs for a fixed input, or None where the weights are too coarse to repeat them."""
+        if self.dtype != torch.float32:
+            return None
+        modes = {module: module.training for module in self.modules()}
+        self.eval()
+        try:
+            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+                output = self.probe_output(torch.arange(5, 21, device=self.device)[None]).flatten()
+        finally:
+            for module, mode in modes.items():
+                module.training = mode
+        picked = output[np.linspace(0, len(output) - 1, PROBE_SIZE, dtype=int)].nan_to_num(0, 0, 0)
+        return [round(value, 5) for value in picked.tolist()]
+
+    def matches_probe(self, found: list[float] | None) -> bool | None:
+        """Say whether outputs are those at the last save, or None if that cannot be told."""
+        if found is None or (saved := getattr(self.config, "probe", None)) is None:
+            return None
+        return bool(np.allclose(found, saved, rtol=0, atol=PROBE_TOLERANCE * np.abs(saved).max()))
+
+    def _renew_probe(self, found: list[float] | None) -> None:
+        matches = self.matches_probe(found)
+        if matches is False and (provenance := getattr(self.config, "provenance", None)):
+            self.config.provenance = provenance | {"scores": {}, "changed": True}
+        if not matches:
+            self.config.probe = found
+
+
+def unreadable_weights(model: str | os.PathLike[str], error: Exception) -> RolecallError:
+    return RolecallError(
+        f"{Path(model, SAFE_WEIGHTS_NAME)} does not hold weights ({error}). It may be a web page, a Git LFS "
+        "pointer or an unfinished download. Copy or download it again."
+    )

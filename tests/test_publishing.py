@@ -1,0 +1,114 @@
+"""Model cards, and models that go to a mock of the Hub and come back."""
+
+import json
+import re
+
+import cases
+import mock_hub
+import pytest
+import tiny
+import torch
+from huggingface_hub import ModelCard
+
+import rolecall
+
+SECRET = "Confidential Zeta hired Cy"
+PUSH = """
+import sys, rolecall
+from rolecall.cli import main
+from transformers import AutoModel
+
+def train(*flags):
+    try:
+        main(["train", "--dataset", sys.argv[1], "--backbone", sys.argv[2], "--max-steps=2", "--push-to-hub", *flags])
+    except SystemExit as stop:
+        print(stop.code)
+
+train("--output-dir", "trained", "--save-steps", "1", "--overwrite", "--run-name", sys.argv[1])
+train("--output-dir", "b", "--hub-model-id", "me/open", "--hub-private-repo", "false", "--hub-token", "hf_secret")
+train("--output-dir", "refused", "--hub-model-id", "other/model")
+AutoModel.from_pretrained(sys.argv[3], trust_remote_code=True).push_to_hub("me/model")
+rolecall.load(sys.argv[4]).push_to_hub("me/pipeline")
+rolecall.load(sys.argv[3]).model.save_pretrained("trained", push_to_hub=True, repo_id="me/saved")
+"""
+PULL = """
+import json, sys
+for name in "rolecall rolecall_core modeling_rose modeling_noreventgen".split():
+    sys.modules[name] = None
+from transformers import pipeline
+pipelines = [pipeline("event-extraction", model=name, trust_remote_code=True) for name in sys.argv[2:]]
+print(json.dumps([extract("Acme hired Bo.") for extract in pipelines]))
+exec(sys.argv[1])
+"""
+
+
+def snippet(card):
+    return re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
+
+
+def test_only_the_model_goes_up_in_private_and_it_loads_back_without_rolecall(
+    encoder, rose_checkpoint, noreventgen_checkpoint, rose, noreventgen, tmp_path
+):
+    records = [tiny.record(f"{SECRET} {number}.", ("Hire", "hired", ("Person", "Cy"))) for number in range(10)]
+    data = tiny.write(tmp_path / "labels.jsonl", records)
+    tiny.write(tmp_path / "trained/predictions.json", records)
+    with mock_hub.serve(tmp_path) as hub:
+        pushed = hub.run(PUSH, data, encoder, rose_checkpoint, noreventgen_checkpoint)
+        usage = snippet(hub.repos["me/model"]["README.md"].decode())
+        pulled = hub.run(PULL, usage, "me/model", "me/saved", "me/pipeline", "me/trained")
+    assert pushed.stdout.split() == ["0", "0", "1"]
+    assert "other/model cannot be made" in pushed.stderr and not (tmp_path / "refused").exists()
+    assert hub.private == {f"me/{name}": name != "open" for name in ("trained", "open", "model", "pipeline", "saved")}
+    for files in hub.repos.values():
+        assert {name for name in files if not name.endswith(".py")} - {"generation_config.json"} == {
+            *("README.md", "config.json", "model.safetensors"),
+            *("processor_config.json", "tokenizer.json", "tokenizer_config.json"),
+        }
+        for private in SECRET, str(tmp_path.parent), "hf_secret":
+            assert [name for name, content in files.items() if private.encode() in content] == []
+    assert 'model="me/model"' in usage
+    expected = [pipeline("Acme hired Bo.") for pipeline in (rose, rose, noreventgen)]
+    assert json.loads(pulled.stdout.splitlines()[0])[:3] == expected
+
+
+@pytest.mark.parametrize("kind", ["rose", "noreventgen"])
+def test_the_card_holds_the_scores_of_evaluate_and_a_snippet_that_runs(kind, request, cli, cases_folder, monkeypatch):
+    folder = request.getfixturevalue(f"{kind}_checkpoint")
+    card = ModelCard.load(folder / "README.md")
+    flags = ["--given-triggers"] * (kind == "rose")
+    scores = json.loads(cli("evaluate", folder, "--dataset", cases_folder, "--split", "dev", "--json", *flags).out)
+    listed = {result.metric_type: result.metric_value for result in card.data.eval_results}
+    assert listed["arg_c"] == pytest.approx(scores["arg_c"]["f1"], abs=1e-4)
+    for fact in "world_size: 1", "| Hire | Employer, Person |", cases_folder.name, "denied":
+        assert fact in card.text
+    monkeypatch.chdir(folder)
+    names = {}
+    exec(snippet(card.text), names)
+    assert names["record"]["text"]
+
+
+def test_the_card_of_a_model_that_needs_triggers_gives_them_and_keeps_labels_as_text(
+    cli, encoder, tmp_path, monkeypatch
+):
+    data = tiny.write(tmp_path / "a.jsonl", [tiny.record("Acme hired Bo.", ("<b>|x", "hired", ("*Who*", "Bo")))])
+    flags = "--set", "trigger_head=false", "--data-credit", "The desk, CC BY 4.0", "--max-steps", 1
+    assert cli("train", "--dataset", data, "--backbone", encoder, "--output-dir", tmp_path / "out", *flags).code == 0
+    monkeypatch.chdir(tmp_path / "out")
+    card, names = ModelCard.load("README.md"), {}
+    exec(snippet(card.text), names)
+    assert names["record"]["events"][0]["type"] == "<b>|x"
+    for fact in r"| \<b\>\|x | \*Who\* |", "The desk, CC BY 4.0", "None were measured":
+        assert fact in card.text
+
+
+def test_scores_leave_the_card_when_the_weights_change_and_an_edited_card_is_kept(rose_checkpoint, tmp_path):
+    pipeline, card = rolecall.load(rose_checkpoint), tmp_path / "README.md"
+    pipeline.save_pretrained(tmp_path)
+    assert "model-index" in card.read_text()
+    pipeline.model(**pipeline.processor(cases.ACROSS_SENTENCES)).loss.backward()
+    torch.optim.Adam(pipeline.model.parameters(), 1e-3).step()
+    pipeline.save_pretrained(tmp_path)
+    assert "model-index" not in card.read_text()
+    card.write_text("Mine.")
+    pipeline.save_pretrained(tmp_path)
+    assert card.read_text() == "Mine."
