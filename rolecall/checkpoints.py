@@ -5,7 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoModel, PreTrainedConfig
+import torch
+from transformers import PreTrainedConfig
+from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from modeling_noreventgen import NorEventGenForEventGeneration
 from modeling_rose import RoseForMultiEventArgExtraction
@@ -34,15 +36,12 @@ def load(model: str | os.PathLike[str], *, trust_remote_code: bool = False, **op
         raise RolecallError(
             f"{name} is not a rolecall checkpoint: its model type is {settings.get('model_type')}. {remedy}"
         )
-    loader = AutoModel if trust_remote_code else MODEL_CLASSES[settings["model_type"]]
+    loader = _own_class(name, settings) if trust_remote_code else MODEL_CLASSES[settings["model_type"]]
     weights, report = loader.from_pretrained(
-        name,
-        use_safetensors=True,
-        output_loading_info=True,
-        ignore_mismatched_sizes=True,
-        **({"trust_remote_code": True} if trust_remote_code else {}),
+        name, use_safetensors=True, output_loading_info=True, ignore_mismatched_sizes=True
     )
     weights.pipeline_class.check_options(options.keys() - {"device"})
+    _check_device(options.get("device"))
     is_other_code = settings.get("architectures") != [type(weights).__name__] or not (
         trust_remote_code or _holds_code_of(name, type(weights))
     )
@@ -55,6 +54,23 @@ def load(model: str | os.PathLike[str], *, trust_remote_code: bool = False, **op
     if is_other_code:
         _check_same_outputs(name, weights, trust_remote_code)
     return weights.pipeline_class(weights, load_tokenizer(name, config=weights.config), **options)
+
+
+def _check_device(device: object) -> None:
+    if isinstance(device, str):
+        try:
+            torch.empty(0, device=device)
+        except (RuntimeError, AssertionError, ImportError):  # by the kind of device that this build of PyTorch lacks
+            raise RolecallError(
+                f'There is no device "{device}" here. Leave it out, or give one such as cpu, cuda:0 or mps.'
+            ) from None
+
+
+def _own_class(name: str, settings: dict[str, Any]) -> Any:
+    """`AutoModel` would reuse the class of an earlier checkpoint whose folder has the same name."""
+    if not (reference := settings.get("auto_map", {}).get("AutoModel")):
+        raise RolecallError(f"{name} names no code of its own in its config.json. Leave out --trust-remote-code.")
+    return get_class_from_dynamic_module(reference, name)
 
 
 def _holds_code_of(name: str, model_class: type) -> bool:
