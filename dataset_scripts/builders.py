@@ -7,10 +7,10 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
+from datasets import DatasetInfo, Features, GeneratorBasedBuilder, SplitGenerator
 
+from dataset_scripts.arrow_schema import SCHEMA, to_row
 from dataset_scripts.corpora import CORPORA
-from dataset_scripts.features import FEATURES, to_row
 from dataset_scripts.folders import SplitFiles
 from dataset_scripts.reading import Reading, list_faults
 from rolecall_core.errors import RolecallError
@@ -27,7 +27,7 @@ class CorpusBuilder(GeneratorBasedBuilder):
         super().__init__(dataset_name=f"rolecall_{self.corpus}", config_id=f"default-{key}", **options)
 
     def _info(self) -> DatasetInfo:
-        return DatasetInfo(features=FEATURES)
+        return DatasetInfo(features=Features.from_arrow_schema(SCHEMA))
 
     def _split_generators(self, dl_manager: object) -> list[SplitGenerator]:
         """Reading happens here, because `datasets` hides the message of an error in `_generate_examples`."""

@@ -18,14 +18,14 @@ logger = logging.getLogger("rolecall")
 
 def csv_lines(records: Iterable[Record], delimiter: str) -> Iterator[str]:
     """Yield the header after a byte-order mark, by which Excel knows UTF-8, and then the rows."""
-    yield "\ufeff" + _line(COLUMNS, delimiter)
+    yield "\ufeff" + csv_line(COLUMNS, delimiter)
     too_long, left_out = 0, set()
     for number, record in enumerate(records, start=1):
         meta = json.dumps(record["meta"], ensure_ascii=False) if "meta" in record else None
         shared = {"document": number, "id": record.get("id"), "text": record["text"], "meta": meta}
         is_long = len(record["text"].encode("utf-16-le")) // 2 > EXCEL_CELL_LIMIT
         for row in _event_rows(record) if record["events"] else [{}]:
-            yield _line([(shared | row).get(column) for column in COLUMNS], delimiter)
+            yield csv_line([(shared | row).get(column) for column in COLUMNS], delimiter)
             if is_long:
                 shared["text"] = None
         too_long += is_long
@@ -76,7 +76,7 @@ def _sentence(event: Event, spans: RowSpans) -> str:
     return words if is_clear and len(words) < 2000 else f"[{start}, {end}]"
 
 
-def _line(values: Iterable[object], delimiter: str) -> str:
+def csv_line(values: Iterable[object], delimiter: str) -> str:
     # Where Excel expects semicolons, it expects a decimal comma. Quoting all text keeps it whole under any delimiter.
     point = "," if delimiter == ";" else "."
     cells = [

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from dataset_scripts.files import name_of, read_lines
+from dataset_scripts.files import describe_bad_byte, name_of, read_lines, unzipped
 from dataset_scripts.reading import Reading
 from rolecall_core.errors import RolecallError
 from rolecall_core.values import show
@@ -21,12 +21,12 @@ _NEXT_ITEM = re.compile(r"[^\s,]")
 
 
 def read_json(path: Path, reading: Reading) -> Rows:
-    name, lines = name_of(path), read_lines(path, reading.encoding)
+    name, lines = name_of(path), read_lines(path, reading.encoding, reading.errors)
     first = next(lines, None)
     if first is None:
         return
     if _spans_lines(first[1].strip(), path):
-        yield from _parse_whole(name, chain([first], lines))
+        yield from _parse_whole(name, chain([first], lines), reading)
     else:
         yield from _parse_lines(name, chain([first], lines), reading)
 
@@ -35,7 +35,7 @@ def _spans_lines(first_line: str, path: Path) -> bool:
     """Tell an array or indented JSON from JSON Lines, which many programs also save as .json."""
     if first_line.startswith("[") or first_line == "{":
         return True
-    if path.suffix.lower() != ".json":
+    if unzipped(path).suffix.lower() != ".json":
         return False
     try:
         json.loads(first_line)
@@ -47,6 +47,9 @@ def _spans_lines(first_line: str, path: Path) -> bool:
 def _parse_lines(name: str, lines: Iterator[tuple[int, str]], reading: Reading) -> Rows:
     for number, line in lines:
         place = f"{name}, line {number}"
+        if fault := describe_bad_byte(line, reading.encoding):
+            reading.fault(f"{place}: {fault}")
+            continue
         try:
             value = _DECODER.decode(line)
         except (ValueError, RecursionError) as error:
@@ -55,8 +58,11 @@ def _parse_lines(name: str, lines: Iterator[tuple[int, str]], reading: Reading) 
             yield place, value
 
 
-def _parse_whole(name: str, lines: Iterator[tuple[int, str]]) -> Rows:
+def _parse_whole(name: str, lines: Iterator[tuple[int, str]], reading: Reading) -> Rows:
     numbers, texts = zip(*lines, strict=True)
+    for number, text in zip(numbers, texts, strict=True):
+        if fault := describe_bad_byte(text, reading.encoding):
+            raise RolecallError(f"{name}, line {number}: {fault}")
     source = "\n".join(texts)
     line = counted_to = 0
     try:

@@ -6,7 +6,7 @@ from dataset_scripts.csv_events import RowEvents
 from dataset_scripts.csv_spans import offsets
 from dataset_scripts.fields import check_event_count
 from dataset_scripts.reading import PlacedRecords, Reading
-from dataset_scripts.tables import Row, Table
+from dataset_scripts.tables import Header, Row, Table, no_header, possible_headers, snake_case
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
@@ -38,38 +38,33 @@ def read_csv(files: list[Path], reading: Reading) -> PlacedRecords:
         yield from reading.until_broken(_read_file(file, reading))
 
 
-def _read_file(file: Path, reading: Reading) -> PlacedRecords:
-    table = Table(file, reading.encoding, lambda names: _name_columns(names, reading.needs_labels), _HEADER)
+def find_header(head: list[str], needed: tuple[str, ...] = ("text", "type")) -> Header:
+    for header in possible_headers(head):
+        columns = snake_case(header.columns)
+        for column, others in _OTHER_NAMES.items():
+            if column not in columns and (other := next((name for name in others if name in columns), None)):
+                columns[columns.index(other)] = column
+        if set(needed) <= set(columns):
+            return header._replace(columns=columns)
+    raise no_header(head, _HEADER)
+
+
+def read_table(table: Table, reading: Reading) -> PlacedRecords:
     others = [show(column) for column in table.columns if column and column not in COLUMNS]
     if others and reading.needs_labels:
-        reading.note(f"Files whose columns {', '.join(others)} are kept in meta, and not read as labels", str(file))
-    if _has_labels(table.columns, reading.needs_labels):
-        documents, own_columns = _group(table), set(COLUMNS)
-    else:
-        documents, own_columns = [[row] for row in table], {"id", "text", "meta"}
+        reading.note(f"Files whose columns {', '.join(others)} are kept in meta, and not read as labels", table.name)
     texts = set()
-    for rows in documents:
+    for rows in _group(table):
         with reading.row(place := rows[0].place):
-            if record := _read_document(rows, own_columns, reading):
+            if record := _read_document(rows, reading):
                 is_copy = record["text"] in texts and reading.needs_labels and "document" not in rows[0].cells
                 reading.note("Texts read again as another document, because their id differs", place, is_copy)
                 texts.add(record["text"])
                 yield place, record
 
 
-def _name_columns(names: list[str], needs_labels: bool) -> list[str] | None:
-    columns = list(names)
-    for column, others in _OTHER_NAMES.items():
-        if column not in columns and (other := next((name for name in others if name in columns), None)):
-            columns[columns.index(other)] = column
-    if not _has_labels(columns, needs_labels):
-        columns = [column if column in ("id", "text") else name for column, name in zip(columns, names, strict=True)]
-    return columns if "text" in columns and ("type" in columns or not needs_labels) else None
-
-
-def _has_labels(columns: list[str], needs_labels: bool) -> bool:
-    """In a table of texts to predict on, a column such as `type` or `start` alone is the text's own."""
-    return needs_labels or {"type", "trigger"} <= set(columns)
+def _read_file(file: Path, reading: Reading) -> PlacedRecords:
+    yield from read_table(Table(file, reading, find_header), reading)
 
 
 def _group(table: Table) -> list[list[Row]]:
@@ -92,7 +87,7 @@ def _group(table: Table) -> list[list[Row]]:
     return list(documents.values())
 
 
-def _read_document(rows: list[Row], own_columns: set[str], reading: Reading) -> Record | None:
+def _read_document(rows: list[Row], reading: Reading) -> Record | None:
     """Return None if any of the rows is faulty: the rest would be an incompletely labelled text."""
     first: dict[str, str] = {}
     for row in rows:
@@ -103,7 +98,7 @@ def _read_document(rows: list[Row], own_columns: set[str], reading: Reading) -> 
             'the row has no "text", and no other row of its document has. Fill it in, or delete the row.'
         )
     saved = first.get("text", "")
-    meta = {column: cell for column, cell in first.items() if column not in own_columns}
+    meta = {column: cell for column, cell in first.items() if column not in COLUMNS}
     fields = {"id": first["id"].strip() if "id" in first else None, "meta": first.get("meta")}
     record = check_record({**fields, "text": _text_as_labelled(saved, rows)}, rows[0].place)
     if meta:

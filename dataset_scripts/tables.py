@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dataset_scripts.cells import unguard
-from dataset_scripts.files import name_of, stream_text
+from dataset_scripts.files import describe_bad_byte, name_of, stream_text
+from dataset_scripts.reading import Reading
 from rolecall_core.checks import MAX_CHARACTERS
 from rolecall_core.errors import RolecallError
 from rolecall_core.values import show
@@ -19,52 +20,65 @@ DELIMITERS = (",", ";", "\t")
 _LINES_SEARCHED = 50
 
 
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    columns: list[str]
+
+
 class Row(NamedTuple):
     place: str
     cells: dict[str, str]  # by column, without the empty ones
     fault: str | None = None
 
 
+class BrokenRowError(RolecallError):
+    """After it, the table can be iterated again, but where its next row starts is not certain."""
+
+
 class Table:
-    def __init__(
-        self, path: Path, encoding: str, name_columns: Callable[[list[str]], list[str] | None], remedy: str
-    ) -> None:
-        """`name_columns` gets a line's cells in snake case, and returns None if they are not the header."""
+    def __init__(self, path: Path, reading: Reading, find_header: Callable[[list[str]], Header]) -> None:
+        """`find_header` gets the first lines. Its error follows the file's name."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CHARACTERS))
-        self._name = name_of(path)
-        lines = stream_text(path, encoding)
+        self.name, self._encoding, self._is_adrift = name_of(path), reading.encoding, False
+        lines = stream_text(path, reading.encoding, reading.errors)
         head = list(islice(lines, _LINES_SEARCHED))
-        for number, line in enumerate(head, start=1):
-            for delimiter in DELIMITERS:
-                self._header = _snake_case(_split(line, delimiter))
-                if columns := name_columns(self._header):
-                    self.columns, self._header_line = columns, number
-                    self._refuse_repeats()
-                    is_padded = f"{delimiter} " in line
-                    rest = chain(head[number:], lines)
-                    self._reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=is_padded, strict=True)
-                    return
-        first = next((line.strip() for line in head if line.strip()), "")
-        raise RolecallError(f"{self._name} has no header row; it starts with {show(first)}. {remedy}")
+        try:
+            self._header_line, delimiter, self.columns = find_header(head)
+        except RolecallError as error:
+            cause = describe_bad_byte("".join(head[:1]), reading.encoding)
+            raise RolecallError(f"{self.name}, line 1: {cause}" if cause else f"{self.name}: {error}") from None
+        line = head[self._header_line - 1]
+        self._header = snake_case(split(line, delimiter))
+        if fault := describe_bad_byte(line, reading.encoding) or self._describe_repeats():
+            raise RolecallError(f"{self.name}, line {self._header_line}: {fault}")
+        rest = chain(head[self._header_line :], lines)
+        self._reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=f"{delimiter} " in line, strict=True)
 
     def __iter__(self) -> Iterator[Row]:
         while True:
-            place = f"{self._name}, line {self._header_line + self._reader.line_num + 1}"
+            first = self._header_line + self._reader.line_num + 1
+            place = f"{self.name}, line {first}"
             try:
                 cells = next(self._reader, None)
-            except csv.Error as error:  # Where the next row starts is now unknown.
-                raise RolecallError(
-                    f"{place}: this is not valid CSV ({error}). Put a cell that holds quotes in quotes, and double "
-                    f"those inside it. A text may have {MAX_CHARACTERS:,} characters."
+            except csv.Error as error:
+                self._is_adrift, last = True, self._header_line + self._reader.line_num
+                raise BrokenRowError(
+                    f"{place}: this is not valid CSV{f', up to line {last}' * (last > first)} ({error}). Put a cell "
+                    f"that holds quotes in quotes, and double those inside it. A text may have {MAX_CHARACTERS:,} "
+                    "characters."
                 ) from None
             if cells is None:
                 return
             if any(map(str.strip, cells)) and not self._repeats_header(cells):
                 named = zip(self.columns, cells, strict=False)
                 filled = {column: unguard(cell) for column, cell in named if column and cell.strip()}
-                yield Row(place, filled, self._describe_surplus(cells))
+                yield Row(place, filled, describe_bad_byte("".join(cells), self._encoding) or self._misfit(cells))
 
-    def _describe_surplus(self, cells: list[str]) -> str | None:
+    def _misfit(self, cells: list[str]) -> str | None:
+        self._is_adrift &= len(cells) != len(self.columns)
+        if self._is_adrift:
+            return "this may be the rest of the row above, which is not valid CSV. Repair that one."
         if not any(map(str.strip, cells[len(self.columns) :])):
             return None
         return (
@@ -73,20 +87,29 @@ class Table:
         )
 
     def _repeats_header(self, cells: list[str]) -> bool:
-        return max(map(len, cells)) < 100 and _snake_case(cells) == self._header
+        return snake_case([cells[0][:100]]) == self._header[:1] and snake_case(cells) == self._header
 
-    def _refuse_repeats(self) -> None:
-        if repeated := [column for column in self.columns if column and self.columns.count(column) > 1]:
-            raise RolecallError(
-                f"{self._name}, line {self._header_line}: several columns hold {show(repeated[0])}. Keep one."
-            )
+    def _describe_repeats(self) -> str | None:
+        repeated = [column for column in self.columns if column and self.columns.count(column) > 1]
+        return f"several columns hold {show(repeated[0])}. Keep one." if repeated else None
 
 
-def _split(line: str, delimiter: str) -> list[str]:
+def possible_headers(head: list[str]) -> Iterator[Header]:
+    for number, line in enumerate(head, start=1):
+        for delimiter in DELIMITERS:
+            yield Header(number, delimiter, split(line, delimiter))
+
+
+def no_header(head: list[str], remedy: str) -> RolecallError:
+    first = next((line.strip() for line in head if line.strip()), "")
+    return RolecallError(f"the file has no header row; it starts with {show(first)}. {remedy}")
+
+
+def split(line: str, delimiter: str) -> list[str]:
     with suppress(csv.Error):
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return []
 
 
-def _snake_case(cells: list[str]) -> list[str]:
+def snake_case(cells: list[str]) -> list[str]:
     return ["_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", cell).lower())) for cell in cells]

@@ -121,10 +121,17 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
     def probe_output(self, input_ids: Tensor) -> Tensor:
         words = torch.arange(8, device=input_ids.device)[None]
         four = words[:, :4]  # two events, with two slots each
-        slots = {"trigger_positions": 2 + 3 * four[:, :2], "slot_positions": 10 + four, "slot_events": four // 2}
-        nodes = {"slot_nodes": four % len(self.config.nodes)} if self.config.nodes else {}
-        output = type(self).forward(self, input_ids, word_starts=words, word_ends=words, **slots, **nodes)
-        return output["start_logits" if nodes else "last_hidden_state"]
+        output = type(self).forward(
+            self,
+            input_ids,
+            word_starts=words,
+            word_ends=words,
+            trigger_positions=2 + 3 * four[:, :2],
+            slot_positions=10 + four,
+            slot_events=four // 2,
+            slot_nodes=four % len(self.config.nodes) if self.config.nodes else None,
+        )
+        return output["start_logits" if self.config.nodes else "last_hidden_state"]
 
     def _encode_and_decode(
         self, embedded: Tensor, real: Tensor, slots: Slots | None, output_attentions: bool

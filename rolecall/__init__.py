@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from rolecall_core.errors import RolecallError
     from rolecall_core.scoring import score
 
+    from .analysis.explanation import explain
+    from .analysis.figures import analyze
+    from .analysis.view import render
     from .arrow import load_dataset
     from .checkpoints import load
     from .metric_folders import metric_path
@@ -24,20 +27,26 @@ __all__ = [
     "RoseForMultiEventArgExtraction",
     "RoseProcessor",
     "RoseSelfAttention",
+    "analyze",
+    "explain",
     "load",
     "load_dataset",
     "metric_path",
     "new_model",
+    "render",
     "score",
 ]
 
 # Each name is imported on first use, so that `import rolecall` does not import torch.
 _HOMES = {
     "RolecallError": "rolecall_core.errors",
+    "analyze": "rolecall.analysis.figures",
+    "explain": "rolecall.analysis.explanation",
     "load": "rolecall.checkpoints",
     "load_dataset": "rolecall.arrow",
     "metric_path": "rolecall.metric_folders",
     "new_model": "rolecall.training.untrained",
+    "render": "rolecall.analysis.view",
     "score": "rolecall_core.scoring",
     **{name: "modeling_rose" for name in __all__ if name.startswith("Rose")},
     **{name: "modeling_noreventgen" for name in __all__ if name.startswith("NorEventGen")},

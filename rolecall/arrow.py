@@ -2,13 +2,11 @@
 
 import os
 
-import pyarrow as pa
-from datasets import Dataset, DatasetDict, DatasetInfo, NamedSplit
+from datasets import Dataset, DatasetDict, NamedSplit
 
+from dataset_scripts.arrow_schema import to_table
 from dataset_scripts.builders import BUILDERS
-from dataset_scripts.features import FEATURES, to_row
 from rolecall.data import corpus_name, expand_home, read_corpus
-from rolecall_core.record import Record
 
 
 def load_dataset(
@@ -27,10 +25,7 @@ def load_dataset(
         builder.download_and_prepare()
         return builder.as_dataset()
     corpus = read_corpus(name_or_path, data_dir, format, encoding)
-    return DatasetDict({split: _to_dataset(records, split) for split, records in corpus.splits.items()})
-
-
-def _to_dataset(records: list[Record], split: str) -> Dataset:
     # Unlike `Dataset.from_list`, this takes zero rows.
-    table = pa.Table.from_pylist(list(map(to_row, records)), schema=FEATURES.arrow_schema)
-    return Dataset(table, info=DatasetInfo(features=FEATURES), split=NamedSplit(split))
+    return DatasetDict(
+        {split: Dataset(to_table(records), split=NamedSplit(split)) for split, records in corpus.splits.items()}
+    )

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,10 +11,11 @@ from pathlib import Path
 from dataset_scripts import paths
 from dataset_scripts.corpora import CORPORA
 from dataset_scripts.downloads import download_from_hub
-from dataset_scripts.files import STANDARD_INPUT, name_of
-from dataset_scripts.folders import SPLIT_OF
+from dataset_scripts.files import STANDARD_INPUT, name_of, unzipped
+from dataset_scripts.folders import SPLIT_OF, SplitFiles
 from dataset_scripts.formats import check_format, kind_of, read_files
 from dataset_scripts.reading import Reading, list_faults
+from rolecall.corpus.manifest import finished_shards, is_output
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.values import show
@@ -68,7 +70,7 @@ def read_corpus(
                 f"--data-dir goes with a named corpus ({', '.join(CORPORA)}). Leave it out to read {name_or_path}."
             )
         corpus = Corpus(name_of(expand_home(name_or_path)), None, {}, {}, faults)
-        files, read = paths.find_files(_locate(name_or_path), format), partial(read_files, format=format)
+        files, read = _find_files(name_or_path, format), partial(read_files, format=format)
     for split, in_split in files.items():
         corpus.places[split], corpus.splits[split] = reading.collect(read(in_split, reading))
     corpus.broken_files = reading.broken_files
@@ -78,6 +80,16 @@ def read_corpus(
     if not faults:
         _check_not_empty(corpus, has_notes=bool(reading.notes))
     return corpus
+
+
+def read_split(path: Location, format: str | None = None, encoding: str = "utf-8") -> list[Record]:
+    splits = read_corpus(path, format=format, encoding=encoding).splits
+    if len(splits) > 1:
+        raise RolecallError(
+            f"{path} holds several splits ({', '.join(splits)}), and one is needed. "
+            "Name one file, or write one with `rolecall convert --split`."
+        )
+    return next(iter(splits.values()), [])
 
 
 def corpus_name(name_or_path: Location) -> str | None:
@@ -90,17 +102,25 @@ def expand_home(path: Location) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (`Path.expanduser` raises on a name such as ~draft.jsonl)
 
 
-def _locate(name_or_path: Location) -> Path:
+def _find_files(name_or_path: Location, format: str | None) -> SplitFiles:
+    path = locate(name_or_path, paths.TABLE_SUFFIXES)
+    if path is None:
+        raise RolecallError(
+            f"{name_or_path or 'An empty name'} is not a file, a folder or a named corpus ({', '.join(CORPORA)})."
+        )
+    return {"train": finished_shards(path)} if is_output(path) else paths.find_files(path, format)
+
+
+def locate(name_or_path: Location, suffixes: Iterable[str]) -> Path | None:
+    """Return a path that exists, or the folder into which a Hub dataset's files with these suffixes were fetched."""
     path = expand_home(name_or_path)
     if name_or_path != "" and (path == STANDARD_INPUT or path.exists()):
         return path
     # What starts in a local folder, or ends as a data file does, is a mistyped path: the Hub is not asked for it.
-    is_local = path.parent.is_dir() or kind_of(path, None) is not None
+    is_local = path.parent.is_dir() or kind_of(unzipped(path), None) is not None
     if isinstance(name_or_path, str) and _HUB_ID.fullmatch(name_or_path) and not is_local:
-        return download_from_hub(name_or_path, paths.TABLE_SUFFIXES)
-    raise RolecallError(
-        f"{name_or_path or 'An empty name'} is not a file, a folder or a named corpus ({', '.join(CORPORA)})."
-    )
+        return download_from_hub(name_or_path, suffixes)
+    return None
 
 
 def _check_not_empty(corpus: Corpus, *, has_notes: bool) -> None:

@@ -2,8 +2,6 @@
 
 import json
 import logging
-import secrets
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -14,6 +12,7 @@ from dataset_scripts import json_rows, labelled_csv
 from dataset_scripts.csv_writer import csv_lines
 from dataset_scripts.label_studio_writer import task_lines
 from dataset_scripts.tables import DELIMITERS
+from rolecall.atomic import replace_file
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
@@ -47,9 +46,15 @@ def write_records(
             count += 1
             yield record
 
-    if path is not None and path.is_dir():
-        raise RolecallError(f"{path} is a folder. Name a file to write, such as {path / 'events.jsonl'}.")
-    lines = _lines(counted(), path, to, delimiter)
+    to, delimiter = check_output(path, to, delimiter)
+    if to == OutputFormat.csv:
+        lines = csv_lines(counted(), delimiter)
+    elif to == OutputFormat.label_studio:
+        lines = task_lines(counted())
+    else:
+        if path is not None and path.suffix.lower() == ".json":
+            logger.warning("%s will hold JSON Lines: one record on each line, not one JSON array.", path)
+        lines = map(json_line, counted())
     if path is None or path == Path("-"):
         sys.stdout.flush()
         _write_lines(lines, sys.stdout.buffer)
@@ -63,63 +68,45 @@ def write_records(
 
 def refuse_overwriting(inputs: Iterable[Path], output: Path | None) -> None:
     """Raise if `output` is one of the input files under any name, or a file in one of the input folders."""
-    if output is None or not output.is_file():
+    if output is None or not (output.is_file() or output.is_dir()):
         return
     for path in map(Path, inputs):
-        if path.exists() and path.samefile(output):
-            raise RolecallError(f"{output} is also an input, and would be overwritten. Choose another output file.")
-        if path.is_dir() and output.resolve().is_relative_to(path.resolve()):
+        if path.exists() and (path.samefile(output) or output.resolve() in path.resolve().parents):
+            raise RolecallError(f"{output} is also an input, and would be overwritten. Choose another output.")
+        if path.is_dir() and output.is_file() and output.resolve().is_relative_to(path.resolve()):
             raise RolecallError(
                 f"{output} is in the input folder {path}, and would be overwritten. Choose an output file outside it."
             )
 
 
-def _lines(
-    records: Iterable[Record], path: Path | None, to: OutputFormat | None, delimiter: str | None
-) -> Iterator[str]:
+def check_output(
+    path: Path | None, to: OutputFormat | None = None, delimiter: str | None = None
+) -> tuple[OutputFormat, str]:
+    """Return the format and the delimiter with which a file of this name is written."""
+    if path is not None and path.is_dir():
+        raise RolecallError(f"{path} is a folder. Name a file to write, such as {path / 'events.jsonl'}.")
     suffix = "" if path is None else path.suffix.lower()
     is_table = suffix in labelled_csv.SUFFIXES
     to = to or (OutputFormat.csv if is_table else OutputFormat.records)
     if suffix in _OTHER_FORMATS:
-        raise RolecallError(f"{path}: {suffix} files are not written. Give it a name that ends in .jsonl or .csv.")
+        shards = " `rolecall extract` writes Parquet into a folder: -o events/." * (suffix == ".parquet")
+        raise RolecallError(
+            f"{path}: {suffix} files are not written. Give it a name that ends in .jsonl or .csv.{shards}"
+        )
     if (is_table or suffix in json_rows.SUFFIXES) and is_table != (to == OutputFormat.csv):
         raise RolecallError(
             f"{path} is no name for --to {to}. Use .jsonl for records, .csv, or .json for label-studio."
         )
-    if to == OutputFormat.csv:
-        return csv_lines(records, _check_delimiter(delimiter or ("tab" if suffix == ".tsv" else ",")))
-    if delimiter is not None:
+    if delimiter is not None and to != OutputFormat.csv:
         raise RolecallError("--delimiter is for CSV. Give -o a name that ends in .csv, or leave it out.")
-    if to == OutputFormat.label_studio:
-        return task_lines(records)
-    if suffix == ".json":
-        logger.warning("%s will hold JSON Lines: one record on each line, not one JSON array.", path)
-    return map(_json_line, records)
+    return to, check_delimiter(delimiter or ("tab" if suffix == ".tsv" else ","))
 
 
-def _check_delimiter(name: str) -> str:
+def check_delimiter(name: str) -> str:
     delimiter = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t"}.get(name.lower(), name)
     if delimiter not in DELIMITERS:
         raise RolecallError(f'There is no delimiter "{name}". Give --delimiter comma, semicolon or tab.')
     return delimiter
-
-
-def replace_file(lines: Iterable[str], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # `tempfile` would make a file that only its owner can read.
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        stream = partial.open("xb")
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
-        with stream:
-            if path.exists():
-                shutil.copymode(path, partial)
-            _write_lines(lines, stream)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _write_lines(lines: Iterable[str], stream: BinaryIO) -> None:
@@ -128,7 +115,7 @@ def _write_lines(lines: Iterable[str], stream: BinaryIO) -> None:
         stream.flush()
 
 
-def _json_line(record: Record) -> str:
-    line = json.dumps(record, ensure_ascii=False)
+def json_line(value: object) -> str:
+    line = json.dumps(value, ensure_ascii=False)
     # JSON allows these three unescaped, but `str.splitlines` and many editors break a line at them.
     return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"

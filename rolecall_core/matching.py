@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .invalid import extra_predictions
 from .pairing import best_pairs
-from .record import Invalid, Record, Span
+from .record import Event, Invalid, Record, Span
 from .sentences import sentences_of
 
 Place = tuple[int, int | str]  # a span as it is compared: its offsets, or its sentence and string
@@ -28,6 +28,7 @@ class Mention(NamedTuple):
     sentence: int
     trigger: Place | None
     arguments: dict[str, list[Item]]  # sorted; without roles under "arg_i", with them under "arg_c"
+    event: Event
 
     @property
     def anchor(self) -> Hashable:
@@ -53,7 +54,7 @@ class Matches(NamedTuple):
 def compare(gold: Record, predicted: Record, by_text: bool) -> Comparison:
     ends = [end for _, end in sentences_of(gold)] if gold["events"] or predicted["events"] else []
     return Comparison(
-        _mentions(gold, ends, by_text), _mentions(predicted, ends, by_text), predicted.get("invalid", []), ends
+        mentions_of(gold, ends, by_text), mentions_of(predicted, ends, by_text), predicted.get("invalid", []), ends
     )
 
 
@@ -91,7 +92,7 @@ def match_items(key: str, document: Comparison, by_text: bool) -> Matches:
     return Matches(correct, found, expected)
 
 
-def _mentions(record: Record, sentence_ends: list[int], by_text: bool) -> list[Mention]:
+def mentions_of(record: Record, sentence_ends: list[int], by_text: bool) -> list[Mention]:
     def identify(span: Span, sentence: int) -> Place:
         return (sentence, span["text"]) if by_text else (span["start"], span["end"])
 
@@ -106,7 +107,7 @@ def _mentions(record: Record, sentence_ends: list[int], by_text: bool) -> list[M
             "arg_c": sorted(Item(spans[start, end], event["type"], role) for start, end, role in roles),
         }
         trigger = identify(event["trigger"], sentence) if event["trigger"] else None
-        mentions.append(Mention(event["type"], sentence, trigger, arguments))
+        mentions.append(Mention(event["type"], sentence, trigger, arguments, event))
     return mentions
 
 

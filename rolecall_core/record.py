@@ -53,3 +53,13 @@ def span_at(text: str, start: int, end: int) -> Span:
 def has_partial_triggers(record: Record) -> bool:
     """Whether only some of the text's events are labelled, so that a word without a label may still be a trigger."""
     return record.get("meta", {}).get("partial_triggers") is True
+
+
+def above_score(record: Record, least: float) -> Record:
+    """Return a copy without the events and arguments that score less. Those without a score stay."""
+    events: list[Event] = [
+        {**event, "arguments": [argument for argument in event["arguments"] if argument.get("score", 1) >= least]}
+        for event in record["events"]
+        if event.get("score", 1) >= least
+    ]
+    return {**record, "events": events}

@@ -71,8 +71,26 @@ def score(
         raise RolecallError(f'by must be "type" or "role", not {by!r}.')
     by_text = match == "text"
     pairs = pair_documents(check_side(gold, "gold document"), check_side(predictions, "prediction"))
+    documents, keys = compare_all(pairs, by_text)
+    return score_documents(documents, keys, by_text, by)
+
+
+def score_documents(
+    documents: list[Comparison], keys: Iterable[str], by_text: bool = False, by: str | None = None
+) -> dict[str, dict[str, Any]]:
+    return {
+        key: _summarise(
+            (match_items(key, document, by_text) for document in documents),
+            by if by and key in _KEYS_BY_LABEL[by] else None,
+        )
+        for key in keys
+    }
+
+
+def compare_all(pairs: list[tuple[Record, Record]], by_text: bool = False) -> tuple[list[Comparison], list[str]]:
+    """Return what is compared in each pair of gold and predicted documents, and the keys that can be scored."""
     documents = [compare(expected, predicted, by_text) for expected, predicted in pairs]
-    keys = _applicable_keys(documents, count_invalid(predicted for _, predicted in pairs))
+    keys = list(_applicable_keys(documents, count_invalid(predicted for _, predicted in pairs)))
     if partial := [index for index, (expected, _) in enumerate(pairs) if has_partial_triggers(expected)]:
         logger.warning(
             "The gold labels only some of the triggers in %d of %d documents, so trg_i, trg_c and evt_c are left out, "
@@ -83,13 +101,7 @@ def score(
         keys = [key for key in keys if key not in DETECTION_KEYS]
         for index in partial:
             documents[index] = on_labelled_triggers(documents[index])
-    return {
-        key: _summarise(
-            (match_items(key, document, by_text) for document in documents),
-            by if by and key in _KEYS_BY_LABEL[by] else None,
-        )
-        for key in keys
-    }
+    return documents, keys
 
 
 def check_side(records: Iterable[Mapping[str, Any]], side: str) -> list[Record]:

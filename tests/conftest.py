@@ -32,7 +32,7 @@ def cli(capsys, monkeypatch):
     def run(*args, stdin=None):
         if stdin is not None:
             data = stdin.encode() if isinstance(stdin, str) else stdin
-            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
+            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data)), encoding="utf-8"))
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
             main([str(arg) for arg in args])

@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import pytest
 from format_samples import EVENT, ROWS, TEXT, region, relation, write_rows
+from rolecall.inputs import read_inputs
 
 from rolecall.data import read_corpus
-from rolecall.inputs import read_inputs
 from rolecall_core.errors import RolecallError
 
 HIRED, ANN = region("a", 5, 10, "Hire", "trigger"), region("b", 11, 18, "Person", "argument")

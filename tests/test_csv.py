@@ -5,9 +5,9 @@ import pytest
 from format_samples import EVENT, TEXT, write_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rolecall.inputs import read_inputs
 
 from rolecall.data import read_corpus
-from rolecall.inputs import read_inputs
 from rolecall.output import write_records
 from rolecall_core import offsets
 from rolecall_core.errors import RolecallError

@@ -3,9 +3,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from rolecall.inputs import read_inputs
 
 from rolecall.data import read_corpus
-from rolecall.inputs import read_inputs
 from rolecall_core.errors import RolecallError
 
 LINE = '{"id": 1, "text": "Hi."}\n'

@@ -5,10 +5,10 @@ import pytest
 from format_samples import EVENT, ROWS, TEXT, write_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rolecall.inputs import read_inputs
 
 import rolecall
 from rolecall.data import read_corpus
-from rolecall.inputs import read_inputs
 from rolecall_core.checks import MAX_CHARACTERS, MAX_EVENTS, check_record
 from rolecall_core.errors import RolecallError
 

@@ -9,7 +9,7 @@ import typer
 
 from rolecall_core.errors import RolecallError
 
-from . import convert, demo, evaluate, extract, inspect, score, sweep, train
+from . import analyze, convert, demo, evaluate, explain, extract, inspect, report, score, sweep, train, view
 
 app = typer.Typer(
     help="Turn text into events: what happened, the word that says so, and who fills each role.",
@@ -25,6 +25,8 @@ app.command()(demo.demo)
 app.command("train", cls=train.RecipeCommand, context_settings=train.OPEN_FLAGS)(train.train)
 app.command(cls=sweep.ListCommand, context_settings=train.OPEN_FLAGS)(sweep.sweep)
 for command in extract.extract, evaluate.evaluate, score.score, convert.convert, inspect.inspect:
+    app.command()(command)
+for command in view.view, analyze.analyze, explain.explain, report.report:
     app.command()(command)
 
 

@@ -14,8 +14,11 @@ from rolecall.training.plan import Run
 
 from .event_table import print_events
 from .options import Model, ModelOption
+from .page_files import announce
 
 logger = logging.getLogger("rolecall")
+
+PAGE = Path("rolecall-demo.html")
 
 
 class Demo(NamedTuple):
@@ -47,7 +50,9 @@ def demo(
         train(Run(model.value, corpus, folder, backbone, language, arguments=schedule, data_credit=credit))
         texts = (package / f"samples/news_{language}_unseen.txt").read_text(encoding="utf-8").splitlines()
         print()
-        print_events(rolecall.load(folder)(texts))
+        print_events(records := rolecall.load(folder)(texts))
+    rolecall.render(records, title="Events in new sentences").save(PAGE)
+    announce(PAGE)
     if output_dir is None:
         logger.info("The model was not kept. To keep it, add --output-dir FOLDER.")
     else:

@@ -1,25 +1,31 @@
 """`rolecall extract`."""
 
 import logging
+import os
 import sys
-from itertools import chain
+import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import rolecall
-from rolecall.inputs import read_inputs
-from rolecall.output import refuse_overwriting, write_records
+from rolecall.corpus.columns import Columns
+from rolecall.corpus.documents import Documents
+from rolecall.corpus.extractor import Extractor
+from rolecall.corpus.run import Progress, into_folder, into_stream
+from rolecall.corpus.survey import Survey
+from rolecall.output import check_output, refuse_overwriting, write_records
+from rolecall.wording import count_of, duration
 from rolecall_core.errors import RolecallError
 
 from .event_table import print_events
 from .options import (
+    FORMAT_HELP,
     BatchSizeOption,
     DelimiterOption,
     DeviceOption,
     EncodingOption,
-    FormatOption,
     GivenTriggersOption,
     ModelArgument,
     Precision,
@@ -28,25 +34,47 @@ from .options import (
     UnconstrainedOption,
     pipeline_options,
 )
-from .progress import counted
+from .progress import progress_bar
 
 logger = logging.getLogger("rolecall")
+
+REJECTS_STATUS = 3
 
 
 def extract(
     model: ModelArgument,
     inputs: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[INPUT]...", help=".txt, .jsonl or .csv files, folders, or - for standard input."),
+        list[str] | None,
+        typer.Argument(
+            metavar="[INPUT]...", help="Text, JSON Lines, CSV or Parquet files, folders, Hub ids, or - for a pipe."
+        ),
     ] = None,
     texts: Annotated[list[str] | None, typer.Option("--text", help="A text to read. Repeatable.")] = None,
-    given_triggers: GivenTriggersOption = False,
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="The .jsonl or .csv file to write, instead of standard output."),
+        str | None,
+        typer.Option("--output", "-o", help="A .jsonl or .csv file, or a folder for Parquet shards, which resumes."),
     ] = None,
+    text_columns: Annotated[
+        list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
+    ] = None,
+    id_column: Annotated[str | None, typer.Option("--id-column", help="The id's column.")] = None,
+    min_score: Annotated[
+        float, typer.Option("--min-score", min=0, max=1, help="Leave out events and arguments that score less.")
+    ] = 0.0,
+    limit: Annotated[
+        int | None, typer.Option("--limit", min=1, help="Try the first N documents, and project the time for all.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT, auto or local.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Delete the shards of an earlier run in the output folder.")
+    ] = False,
+    given_triggers: GivenTriggersOption = False,
     delimiter: DelimiterOption = None,
-    format: FormatOption = None,
+    format: Annotated[
+        str | None, typer.Option("--format", help=f"{FORMAT_HELP} Also text, or lines for a text on each line.")
+    ] = None,
     encoding: EncodingOption = "utf-8",
     batch_size: BatchSizeOption = None,
     unconstrained: UnconstrainedOption = False,
@@ -54,21 +82,79 @@ def extract(
     device: DeviceOption = None,
     trust_remote_code: TrustOption = False,
 ) -> None:
-    """Find the events in texts. Shows a table on a terminal, and otherwise writes JSON Lines."""
+    """Find the events in texts. Without -o, shows a table on a terminal, and otherwise writes JSON Lines."""
     if not inputs and not texts:
         raise RolecallError('There is nothing to read. Give files or folders, --text "...", or - for standard input.')
     if texts and given_triggers:
         raise RolecallError(
             "--text has no triggers to give. With --given-triggers, pass a file of records with events."
         )
-    refuse_overwriting(inputs or [], output)
-    from_files = read_inputs(inputs or [], keep_events=given_triggers, format=format, encoding=encoding)
-    documents = chain(from_files, texts or [])
+    path, is_folder = (None, False) if output in (None, "-") else (Path(output or ""), _names_folder(output or ""))
+    if ray and not is_folder:
+        raise RolecallError("--ray writes shards. Give -o a folder on storage that all nodes share, such as events/.")
+    if is_folder and delimiter:
+        raise RolecallError("--delimiter is for CSV. Give -o a name that ends in .csv, or leave it out.")
+    refuse_overwriting(map(Path, inputs or []), path)
+    documents = Documents(
+        inputs or [],
+        texts or [],
+        columns=Columns(tuple(text_columns or ()), id_column),
+        format=format,
+        encoding=encoding,
+        keep_events=given_triggers,
+        output=path,
+    )
     options = pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code)
-    records = rolecall.load(model, **options).stream(documents, given_triggers=given_triggers)
-    if output is None and sys.stdout.isatty():
-        print_events(records)
+    extractor = Extractor(model, options, given_triggers, min_score)
+    is_table = path is None and sys.stdout.isatty() and output is None
+    with progress_bar(show=path is not None or not sys.stdout.isatty()) as show:
+        progress = Progress(show)
+        if path is not None and is_folder:
+            outcome = into_folder(extractor, documents, path, progress, limit=limit, overwrite=overwrite, ray=ray)
+        else:
+            check_output(path, delimiter=delimiter)
+            write = (
+                (lambda records, _: print_events(records)) if is_table else partial(write_records, delimiter=delimiter)
+            )
+            outcome = into_stream(extractor, documents, path, progress, limit=limit, write=write)
+    path, found, rejects = outcome
+    if path is not None or (progress.done.documents > 1 and not is_table):
+        _summarise(progress, path)
+    if limit and found:
+        _project(found, progress, extractor.seconds)
+    if rejects.count:
+        where = f" Their places and reasons are in {rejects.path}." if rejects.path else ""
+        logger.warning("Rejected %s.%s", count_of(rejects.count, "row"), where)
+        raise typer.Exit(REJECTS_STATUS)
+
+
+def _names_folder(output: str) -> bool:
+    path = Path(output)
+    return output.endswith(("/", os.sep)) or path.is_dir() or not (path.suffix or path.exists())
+
+
+def _summarise(progress: Progress, path: Path | None) -> None:
+    done, seconds = progress.done, time.perf_counter() - progress.started
+    logger.info(
+        "Wrote %s with %s%s in %s (%s documents a second).%s%s",
+        count_of(done.documents, "document"),
+        count_of(done.events, "event"),
+        f" to {path}" if path else "",
+        duration(seconds),
+        f"{done.documents / seconds:,.1f}",
+        f" Kept {count_of(progress.kept, 'document')} from an earlier run." * bool(progress.kept),
+        f' Generations listed under "invalid": {done.invalid:,}.' * bool(done.invalid),
+    )
+
+
+def _project(found: Survey, progress: Progress, model_seconds: float) -> None:
+    if progress.kept:
+        logger.info("No time is projected, as the sample was already extracted.")
         return
-    count = write_records(counted(records), output, delimiter=delimiter)
-    if output is not None:
-        logger.info("Wrote %s %s to %s.", f"{count:,}", "record" if count == 1 else "records", output)
+    seconds = model_seconds or time.perf_counter() - progress.started
+    logger.info(
+        "Projected time for all %s: about %s%s.",
+        count_of(found.all_documents, "document"),
+        duration(seconds * found.all_characters / max(found.characters, 1)),
+        "" if model_seconds else " at most, as the workers' start is counted in",
+    )

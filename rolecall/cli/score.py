@@ -6,10 +6,8 @@ import typer
 
 from rolecall.cli.options import FORMAT_HELP
 from rolecall.cli.score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
-from rolecall.data import read_corpus
+from rolecall.data import read_split
 from rolecall_core import scoring
-from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
 
 
 def score(
@@ -22,16 +20,6 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score predicted events against gold."""
-    expected, found = _read_split(gold, format, encoding), _read_split(predictions)
+    expected, found = read_split(gold, format, encoding), read_split(predictions)
     print_scores(scoring.score(expected, found, match=match.value, by=by), as_json=as_json)
     report_invalid(found)
-
-
-def _read_split(path: str, format: str | None = None, encoding: str = "utf-8") -> list[Record]:
-    splits = read_corpus(path, format=format, encoding=encoding).splits
-    if len(splits) > 1:
-        raise RolecallError(
-            f"{path} holds several splits ({', '.join(splits)}), but only one can be scored. "
-            "Name one file, or write one with `rolecall convert --split`."
-        )
-    return next(iter(splits.values()), [])

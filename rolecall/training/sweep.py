@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import rolecall
+from rolecall.atomic import replace_file
 from rolecall.digests import digest, digest_code, digest_files
 from rolecall.evaluation import default_split, fair_task
-from rolecall.output import replace_file, write_records
+from rolecall.output import write_records
 from rolecall.recipe import SweepPlan
 from rolecall_core.errors import RolecallError
 from rolecall_core.scoring import KEYS

@@ -1,0 +1,112 @@
+"""Charts as SVG, to put inside a page."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+import matplotlib
+import numpy as np
+from markupsafe import Markup, escape
+from matplotlib.colors import PowerNorm
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+# Okabe and Ito's colours, which most kinds of colour blindness tell apart.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999")
+_MARKERS = "osD^v<>p"
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # $ in a label is a dollar
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rolecall",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+_LONGEST_LABEL = 44
+_MOST_NUMBERED_CELLS = 900
+
+
+def shares(series: Mapping[str, Mapping[str, int]]) -> Markup:
+    """Draw each event type's share of the events, for one set or several."""
+    labels = list(dict.fromkeys(label for counts in series.values() for label in counts))
+    with _axes(5.5, 0.3 + len(labels) * (0.1 + 0.12 * len(series))) as axes:
+        height, drawn = 0.8 / len(series), []
+        for number, counts in enumerate(series.values()):
+            places, total = np.arange(len(labels)) - 0.4 + height * (number + 0.5), max(sum(counts.values()), 1)
+            values = [100 * counts.get(label, 0) / total for label in labels]
+            drawn.append(axes.barh(places, values, height, color=COLOURS[number % len(COLOURS)]))
+            axes.bar_label(drawn[-1], fmt="{:.1f}", padding=2, fontsize=7)
+        axes.set_yticks(range(len(labels)), map(_label, labels))
+        axes.set(xlabel="% of events", ylim=(max(len(labels), 1) - 0.5, -0.5))
+        if len(series) > 1:
+            axes.legend(drawn, map(_label, series), loc="upper left", bbox_to_anchor=(1.03, 1))
+        return _svg(axes, "Distribution of event types")
+
+
+def lines(title: str, steps: Sequence[Any], series: Mapping[str, Sequence[float]], x: str, y: str) -> Markup:
+    """`steps` are numbers, dates or labels. NaN leaves a gap."""
+    is_dated = isinstance(steps[0], date)
+    with _axes(6, 2.6) if is_dated else _axes(3.6, 2.1) as axes:
+        drawn = []
+        for number, values in enumerate(series.values()):
+            marker = _MARKERS[number % len(_MARKERS)] if len(steps) <= 60 else None
+            drawn += axes.plot(steps, values, color=COLOURS[number % len(COLOURS)], marker=marker, markersize=3.5)
+        if is_dated:
+            locator = AutoDateLocator(minticks=2)
+            axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.set(xlabel=x, ylabel=y, ylim=(0, None))
+        axes.grid(axis="y", color="#e5e5e5")
+        axes.legend(drawn, map(_label, series), loc="upper left", bbox_to_anchor=(1, 1))
+        return _svg(axes, title)
+
+
+def heat_map(title: str, rows: Sequence[str], columns: Sequence[str], values: Any, x: str, y: str) -> Markup:
+    """Counts are shaded by their square root, so that a few large ones do not hide the rest. Shares run from 0 to 1."""
+    values = np.asarray(values).reshape(len(rows), len(columns))
+    are_counts, is_numbered = values.dtype.kind == "i", values.size <= _MOST_NUMBERED_CELLS
+    digits = len(f"{values.max():,}") if are_counts else 4
+    width, height = (max(0.3, 0.075 * digits), 0.26) if is_numbered else (0.14, 0.14)
+    with _axes(width * len(columns) + 0.3, height * len(rows) + 0.3) as axes:
+        norm = PowerNorm(0.5, 0, max(values.max(), 1)) if are_counts else PowerNorm(1, 0, 1)
+        image = axes.imshow(values, cmap="Blues", norm=norm, aspect="auto", interpolation="none")
+        size = 9 if is_numbered else 7
+        axes.set_xticks(
+            range(len(columns)), map(_label, columns), rotation=55, ha="right", rotation_mode="anchor", size=size
+        )
+        axes.set_yticks(range(len(rows)), map(_label, rows), size=size)
+        axes.set(xlabel=x, ylabel=_label(y))
+        for row, column in np.argwhere(values) if is_numbered else ():
+            value = values[row, column]
+            colour = "white" if norm(value) > 0.6 else "black"
+            text = f"{value:,}" if are_counts else f"{value:.2f}"
+            axes.text(column, row, text, ha="center", va="center", color=colour, size=7)
+        if not is_numbered:
+            axes.figure.colorbar(image, cax=axes.inset_axes((1.02, 0.7, 0.02, 0.3)))
+        return _svg(axes, title)
+
+
+@contextmanager
+def _axes(width: float, height: float) -> Iterator[Any]:
+    with matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")  # The browser draws them.
+        yield Figure((width, height)).add_axes((0, 0, 1, 1))
+
+
+def _svg(axes: Any, title: str) -> Markup:
+    file = io.StringIO()
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    axes.figure.savefig(file, format="svg", bbox_inches="tight", metadata=metadata)
+    return Markup(f'<svg role="img" aria-label="{escape(title)}"{file.getvalue().partition("<svg")[2]}')
+
+
+def _label(text: str) -> str:
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"

@@ -1,0 +1,125 @@
+"""Every thing that a key of the scorer counts, as a correct one or as an error of exactly one class."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from rolecall_core.invalid import extra_predictions
+from rolecall_core.matching import Comparison, Mention
+from rolecall_core.record import Argument, Invalid, Span
+
+from .alignment import align, take_pairs
+
+CLASSES = {
+    "wrong role": "the right span, in another role",
+    "partial-less": "the right role, with only a part of the gold span",
+    "partial-more": "the right role, with more than the gold span",
+    "overlap": "the right role, with a span that crosses the gold's",
+    "wrong span": "the right role, with a span somewhere else",
+    "nested argument": "a missed argument that lies within or around another gold argument of its event",
+    "miss": "any other gold argument that a found event lacks",
+    "over-extraction": "an argument that stands for no gold one",
+    "wrong type": "the event has the right trigger, and another type",
+    "wrong trigger": "the event has the right type, on a trigger that overlaps the gold's or shares an argument with it",
+    "missed event": "no predicted event stands for the gold one",
+    "spurious event": "no gold event stands for the predicted one",
+    "invalid generation": "what a generator wrote is not in the schema, or not in the text",
+}
+
+
+class Side(NamedTuple):
+    mention: Mention
+    argument: Argument | None = None
+    counterpart: Mention | None = None  # the event on the other side that stands for this one
+
+
+class Outcome(NamedTuple):
+    """One gold thing, one predicted thing, or one of each."""
+
+    error: str | None
+    gold: Side | None = None
+    predicted: Side | None = None
+    invalid: Invalid | None = None
+
+
+def classify(key: str, document: Comparison) -> list[Outcome]:
+    """`key` is trg_c, evt_c, arg_c or arg_c_unattached."""
+    outcomes = list({"arg_c": _attached, "arg_c_unattached": _unattached}.get(key, _events)(key, document))
+    return outcomes + [Outcome("invalid generation", invalid=item) for item in extra_predictions(key, document.invalid)]
+
+
+def _events(key: str, document: Comparison) -> Iterator[Outcome]:
+    gold, predicted = document.gold, document.predicted
+    if key == "trg_c":  # each distinct trigger and type counts once
+        gold, predicted = (list({e.anchor: e for e in side if e.trigger}.values()) for side in (gold, predicted))
+    else:  # the sentence stands in the trigger's place
+        gold, predicted = ([e._replace(trigger=(e.sentence, "")) for e in side] for side in (gold, predicted))
+    for one, other, fault in align(document._replace(gold=gold, predicted=predicted)):
+        yield Outcome(fault, one and Side(one), other and Side(other))
+
+
+def _attached(_: str, document: Comparison) -> Iterator[Outcome]:
+    for one, other, fault in align(document):
+        gold, predicted = _distinct([one] if one else [], other), _distinct([other] if other else [], one)
+        if fault is None:
+            yield from _arguments(gold, predicted)
+        else:
+            yield from (Outcome(fault, *pair) for pair in take_pairs(gold, predicted, _place, lambda *_: 1))
+            yield from (Outcome(fault, gold=side) for side in gold)
+            yield from (Outcome(fault, predicted=side) for side in predicted)
+
+
+def _unattached(_: str, document: Comparison) -> Iterator[Outcome]:
+    yield from _arguments(_distinct(document.gold), _distinct(document.predicted), lambda side: side.mention.sentence)
+
+
+def _arguments(
+    gold: list[Side], predicted: list[Side], scope: Callable[[Side], Hashable] = lambda _: 0
+) -> Iterator[Outcome]:
+    """Only arguments in the same `scope` can be taken for each other's wrong spans."""
+    neighbours: dict[int, list[Side]] = {}
+    for side in gold:
+        neighbours.setdefault(id(side.mention), []).append(side)
+    stages: list[tuple[Callable[[Side], Hashable], Callable[[Side, Side], str | None]]] = [
+        (lambda side: (side.mention.type, _place(side), _role(side)), lambda *_: None),
+        (lambda side: (side.mention.type, _place(side)), lambda *_: "wrong role"),
+        (_place, lambda *_: "wrong type"),
+        (lambda side: (side.mention.type, _role(side), scope(side)), _span_error),
+    ]
+    for key, name in stages:
+        for one, other in take_pairs(gold, predicted, key, lambda one, other: 1 + 1000 * _overlap(one, other)):
+            yield Outcome(name(one, other), one, other)
+    for side in gold:
+        others = (other for other in neighbours[id(side.mention)] if _place(other) != _place(side))
+        is_nested = any(_span_error(side, other).startswith("partial") for other in others)
+        yield Outcome("nested argument" if is_nested else "miss", gold=side)
+    yield from (Outcome("over-extraction", predicted=side) for side in predicted)
+
+
+def _distinct(events: Iterable[Mention], counterpart: Mention | None = None) -> list[Side]:
+    sides = (Side(event, argument, counterpart) for event in events for argument in event.event["arguments"])
+    return list({(side.mention.type, _place(side), _role(side)): side for side in sides}.values())
+
+
+def _span_error(gold: Side, predicted: Side) -> str:
+    (start, end), (other_start, other_end) = _place(gold), _place(predicted)
+    if not _overlap(gold, predicted):
+        return "wrong span"
+    if start <= other_start and other_end <= end:
+        return "partial-less"
+    return "partial-more" if other_start <= start and end <= other_end else "overlap"
+
+
+def _overlap(one: Side, other: Side) -> bool:
+    (start, end), (other_start, other_end) = _place(one), _place(other)
+    return start < other_end and other_start < end
+
+
+def _place(side: Side) -> tuple[int, int]:
+    span: Span | None = side.argument
+    assert span is not None
+    return span["start"], span["end"]
+
+
+def _role(side: Side) -> str:
+    assert side.argument is not None
+    return side.argument["role"]

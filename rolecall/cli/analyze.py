@@ -1,0 +1,52 @@
+"""`rolecall analyze`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rolecall
+from rolecall.data import read_split
+
+from .options import FORMAT_HELP
+from .page_files import announce, check_page_file
+
+
+def analyze(
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="The gold records of one split.")],
+    predictions: Annotated[
+        list[str],
+        typer.Argument(metavar="PREDICTIONS...", help="Predictions for the same texts. Several are compared."),
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The .html file to write. Without --json, analysis.html.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the figures as JSON, with scores from 0 to 1.")
+    ] = False,
+    format: Annotated[str | None, typer.Option("--format", help=f"GOLD's format. {FORMAT_HELP}")] = None,
+    encoding: Annotated[str, typer.Option("--encoding", help="GOLD's encoding. PREDICTIONS are UTF-8.")] = "utf-8",
+) -> None:
+    """Show why predictions are wrong, and whether some are surely better than others."""
+    output = output or (None if as_json else Path("analysis.html"))
+    if output is not None:
+        check_page_file(output, [gold, *predictions])
+    expected = read_split(gold, format, encoding)
+    figures = rolecall.analyze(expected, dict(zip(_names(predictions), map(read_split, predictions), strict=True)))
+    if as_json:
+        print(json.dumps(figures, indent=2))
+    if output is not None:
+        from rolecall.analysis.analysis_page import analysis_page
+
+        analysis_page(figures, f"Errors against {Path(gold).resolve().name}").save(output)
+        announce(output)
+
+
+def _names(files: list[str]) -> list[str]:
+    """Name each file by as little of its path as tells it from the others."""
+    parts = [Path(file).resolve().parts for file in files]
+    for length in range(1, max(map(len, parts))):
+        if len(set(names := ["/".join(each[-length:]) for each in parts])) == len(files):
+            return names
+    return [f"{each[-1]} ({number})" for number, each in enumerate(parts, 1)]

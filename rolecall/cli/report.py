@@ -1,0 +1,64 @@
+"""`rolecall report`."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rolecall.data import read_corpus
+from rolecall.output import check_delimiter
+from rolecall_core.errors import RolecallError
+
+from .options import DataDirOption, DelimiterOption
+from .page_files import PageOption, announce, check_page_file
+
+logger = logging.getLogger("rolecall")
+
+
+def report(
+    events: Annotated[
+        Path, typer.Argument(metavar="EVENTS", help="A folder that `extract` wrote, or a file of records.")
+    ],
+    output: PageOption = Path("report.html"),
+    by: Annotated[str | None, typer.Option("--by", metavar="COLUMN", help="Set event types against its tags.")] = None,
+    top: Annotated[
+        int, typer.Option("--top", min=1, max=1000, help="How many tags, triggers, fillers and pairs.")
+    ] = 15,
+    exclude_tags: Annotated[
+        list[str] | None, typer.Option("--exclude-tags", help="Tags to leave out, with commas between. Repeatable.")
+    ] = None,
+    tag_separator: Annotated[
+        str | None, typer.Option("--tag-separator", help="What parts the tags in a cell, or none.")
+    ] = None,
+    date_column: Annotated[
+        str | None, typer.Option("--date-column", help="By default one such as date or published. Or none.")
+    ] = None,
+    date_format: Annotated[
+        str | None, typer.Option("--date-format", help="dmy, mdy, ymd, or a pattern such as %d.%m.%Y.")
+    ] = None,
+    gold: Annotated[
+        str | None, typer.Option("--gold", metavar="NAME|PATH", help="Labels whose event types to show beside.")
+    ] = None,
+    data_dir: DataDirOption = None,
+    delimiter: DelimiterOption = None,
+) -> None:
+    """Show what a corpus holds, in one HTML page and a folder of CSV tables."""
+    from rolecall.report.build import Settings, write_report
+
+    check_page_file(output, [events, gold])
+    if by is None and (exclude_tags or tag_separator):
+        raise RolecallError("--exclude-tags and --tag-separator go with --by, which names the column of tags.")
+    gold_types = None
+    if gold is not None:
+        splits = read_corpus(gold, data_dir).splits.values()
+        gold_types = Counter(event["type"] for split in splits for record in split for event in record["events"])
+    excluded = [tag.strip() for tags in exclude_tags or () for tag in tags.split(",") if tag.strip()]
+    separator = check_delimiter(delimiter or ",")
+    settings = Settings(top, by, tag_separator, excluded, date_column, date_format, gold_types, separator)
+    folder, warnings = write_report(events, output, settings)
+    for warning in warnings:
+        logger.warning("%s", warning)
+    logger.info("Wrote the tables to %s.", folder)
+    announce(output)

@@ -1,0 +1,63 @@
+"""`rolecall view`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rolecall.corpus.manifest import is_output, written_shards
+from rolecall.corpus.sample import draw, sample_folder
+from rolecall.data import read_split
+from rolecall_core.pairing import pair_documents
+
+from .options import EncodingOption, FormatOption
+from .page_files import PageOption, announce, check_page_file
+
+logger = logging.getLogger("rolecall")
+
+FOLDER_SAMPLE = 1000
+
+
+def view(
+    records: Annotated[str, typer.Argument(metavar="RECORDS", help="Labels or predictions, or a folder of shards.")],
+    output: PageOption = Path("events.html"),
+    gold: Annotated[str | None, typer.Option("--gold", help="Mark what is correct, missed and spurious.")] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(
+            "--sample", min=1, help=f"Show this many, at random. By default all, or {FOLDER_SAMPLE:,} from shards."
+        ),
+    ] = None,
+    format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """Show texts with their triggers and arguments marked, in one HTML page.
+
+    With --gold, --format and --encoding apply to the gold.
+    """
+    from rolecall.analysis.view import page_of
+
+    check_page_file(output, [records, gold])
+    path, expected, notes = Path(records), None, []
+    sample = sample or (FOLDER_SAMPLE if is_output(path) else None)
+    if sample and is_output(path) and gold is None:
+        shown, total = sample_folder(path, sample)
+        shards, planned = written_shards(path)
+        notes += [f"The run is unfinished: it has {len(shards):,} of its {planned:,} shards."] * (len(shards) < planned)
+    else:
+        shown = read_split(records, format, encoding) if gold is None else read_split(records)
+        if gold is not None:
+            expected = read_split(gold, format, encoding)
+            shown = [
+                found | ({"id": one["id"]} if "id" in one else {}) for one, found in pair_documents(expected, shown)
+            ]  # type: ignore[misc]
+        total = len(shown)
+        drawn = draw(total, sample or total)
+        shown, expected = [shown[i] for i in drawn], expected and [expected[i] for i in drawn]
+    if len(shown) < total:
+        notes.append(f"This is a random sample of {len(shown):,} out of {total:,} documents.")
+    for note in notes:
+        logger.info("%s", note)
+    page_of(shown, expected, f"Events in {path.resolve().name}", " ".join(notes)).save(output)
+    announce(output)

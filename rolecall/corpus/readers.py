@@ -1,0 +1,122 @@
+"""One file's rows, as unchecked records."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
+from pathlib import Path
+
+from dataset_scripts import labelled_csv
+from dataset_scripts.files import STANDARD_INPUT, describe_bad_byte, name_of, read_document, read_lines, stream_text
+from dataset_scripts.formats import ROW_FORMATS, open_rows
+from dataset_scripts.json_rows import Rows
+from dataset_scripts.reading import Reading
+from dataset_scripts.tables import BrokenRowError, Header, Table
+from rolecall_core.checks import MAX_CHARACTERS
+from rolecall_core.errors import RolecallError
+
+from .columns import Columns, key_of, missing_column
+from .sources import file_kind
+
+_JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([{"\]]|$)|$)')
+_LABEL_COLUMNS = ("text", "type", "trigger")
+_READ_WHOLE = "Inputs read as one text (for a table, add --format csv; for a text on each line, --format lines)"
+
+
+class FileReader:
+    def __init__(self, reading: Reading, columns: Columns, format: str | None) -> None:
+        self._reading, self._columns, self._format = reading, columns, format
+        self._unmet = {key_of(name): name for name in columns.named}
+        self._met: dict[str, None] = {}
+
+    def kind_of(self, file: Path) -> str:
+        if self._format is not None:
+            return "JSON" if self._format in ROW_FORMATS else self._format
+        if file == STANDARD_INPUT:
+            start = sys.stdin.buffer.peek(256).decode(self._reading.encoding, "ignore")  # type: ignore[union-attr]
+            return "JSON" if _JSON_START.match(start) else "csv" if self._columns.named else "text"
+        return file_kind(file, None) or "JSON"
+
+    def read(self, file: Path, kind: str) -> Rows:
+        whole, lines = self._read_whole, self._read_lines
+        return {"text": whole, "brat": whole, "lines": lines, "csv": self._read_table}.get(kind, self._read_rows)(file)
+
+    def check_columns(self) -> None:
+        """A JSON row may lack a title. But if all do, its name is misspelt, and a part of each text would be lost."""
+        if self._met and (name := next(iter(self._unmet.values()), None)):
+            raise RolecallError(f"In the input, {missing_column(name, self._met, is_id=name == self._columns.id)}")
+
+    def _read_whole(self, file: Path) -> Rows:
+        encoding = self._reading.encoding
+        if file == STANDARD_INPUT:
+            text = "".join(islice(chain.from_iterable(stream_text(file, encoding)), MAX_CHARACTERS + 1))
+            self._reading.note(_READ_WHOLE, name_of(file), self._format is None and "\n" in text.strip())
+            yield name_of(file), text
+        else:
+            yield str(file), {"id": str(file), "text": read_document(file, encoding).removeprefix("\ufeff")}
+
+    def _read_lines(self, file: Path) -> Rows:
+        for number, line in read_lines(file, self._reading.encoding, self._reading.errors):
+            place = f"{name_of(file)}, line {number}"
+            if fault := describe_bad_byte(line, self._reading.encoding):
+                self._reading.fault(f"{place}: {fault}")
+            else:
+                yield place, line
+
+    def _read_table(self, file: Path) -> Rows:
+        reading, is_labelled = self._reading, False
+
+        def find_header(head: list[str]) -> Header:
+            nonlocal is_labelled
+            try:
+                header = labelled_csv.find_header(head, _LABEL_COLUMNS)
+            except RolecallError:
+                if reading.needs_labels:
+                    raise
+            else:
+                if is_labelled := reading.needs_labels or not self._columns.named:
+                    return header
+            return self._columns.find_header(head)
+
+        table = Table(file, reading, find_header)
+        if is_labelled:
+            yield from labelled_csv.read_table(table, reading)
+            return
+        self._meet(table.columns)
+        columns = self._columns_for(table.columns, file)
+        while True:
+            try:
+                for place, cells, fault in table:
+                    with reading.row(place):
+                        if fault:
+                            raise RolecallError(fault)
+                        yield place, columns.to_record(cells, may_be_empty=True)
+                return
+            except BrokenRowError as error:
+                reading.fault(str(error))
+
+    def _read_rows(self, file: Path) -> Rows:
+        name, rows = open_rows(file, self._reading, self._format)
+        if name != "records" and not self._columns.named:
+            yield from ROW_FORMATS[name].read(rows, self._reading)
+            return
+        head = list(islice(rows, 20))
+        columns = self._columns_for((key for _, row in head if isinstance(row, Mapping) for key in row), file)
+        for place, row in chain(head, rows):
+            with self._reading.row(place):
+                if isinstance(row, Mapping):
+                    self._meet(row)
+                    row = columns.to_record(row)
+                yield place, row
+
+    def _meet(self, columns: Iterable[str]) -> None:
+        for column in columns if self._unmet else ():
+            self._met[column] = None
+            self._unmet.pop(key_of(column), None)
+
+    def _columns_for(self, columns: Iterable[str], file: Path) -> Columns:
+        names = set(columns)
+        if self._columns.text or len(names) != 1 or key_of(only := names.pop()) in ("text", "id"):
+            return self._columns
+        self._reading.note(f'Files whose only column, "{only}", is read as the text', name_of(file))
+        return Columns((only,), self._columns.id)

@@ -1,0 +1,62 @@
+"""The files behind the inputs, and the kind of each."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dataset_scripts import brat
+from dataset_scripts.files import list_folder, unzipped
+from dataset_scripts.formats import kind_of
+from dataset_scripts.paths import TABLE_SUFFIXES
+from rolecall.data import Location, locate
+from rolecall_core.errors import RolecallError
+
+from .manifest import finished_shards, is_output
+
+TEXT_FORMATS = ("text", "lines")  # a document in each file, or on each line
+REMEDY = (
+    "Give .txt, .jsonl, .csv, .tsv or .parquet files, folders of them, a Hub dataset's id, or - for standard input. "
+    "For any other, add --format."
+)
+
+_HUB_FILES = ("dataset_info.json", "dataset_infos.json")
+
+
+def find_source(name: Location, format: str | None) -> Path:
+    path = locate(name, [suffix + packed for suffix in TABLE_SUFFIXES for packed in ("", ".gz")])
+    if path is None:
+        raise RolecallError(f"{name} is not a file or a folder. {REMEDY}")
+    if path.is_file() and (_is_annotation(path) or (path.suffix and not format and not file_kind(path, None))):
+        raise RolecallError(f"{path}: {path.suffix} files are not read. {REMEDY}")
+    return path
+
+
+def files_in(path: Path, format: str | None, output: Path | None, unread: list[Path]) -> Iterator[Path]:
+    """Yield the files to read, at any depth. A link to a folder may lead in a circle, so it is not followed."""
+    if not path.is_dir():
+        yield path
+    elif is_output(path):
+        yield from finished_shards(path)
+    else:
+        for entry in list_folder(path):
+            if entry.is_dir():
+                if output is not None and entry.resolve() == output.resolve():
+                    continue
+                if entry.is_symlink() or is_output(entry):
+                    unread.append(entry)
+                else:
+                    yield from files_in(entry, format, output, unread)
+            elif _is_annotation(entry):
+                unread += [] if entry.with_suffix(".txt").exists() else [entry]
+            elif file_kind(entry, format) and entry.name not in _HUB_FILES:
+                yield entry
+            else:
+                unread.append(entry)
+
+
+def file_kind(file: Path, format: str | None) -> str | None:
+    """Name the kind that a file's suffix tells: JSON, parquet, csv, or brat for text."""
+    return kind_of(unzipped(file), "brat" if format in TEXT_FORMATS else format)
+
+
+def _is_annotation(file: Path) -> bool:
+    return file.suffix.lower() in brat.ANNOTATION_SUFFIXES

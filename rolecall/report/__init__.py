@@ -1,0 +1,1 @@
+"""What a corpus holds: queries over its shards, as a page and as tables."""
