@@ -21,4 +21,4 @@ def read_parquet(path: Path, only: list[int] | None = None) -> Rows:
             for number, row in zip(only or count(), rows, strict=False):
                 yield f"{path}, row {number + 1}", row
     except (pa.ArrowException, OSError) as error:
-        raise RolecallError(f"{path} cannot be read as Parquet ({error}). Write or download it again.") from None
+        raise RolecallError(f"{path}: this cannot be read as Parquet ({error}). Write or download it again.") from None

@@ -65,3 +65,5 @@ SURROUNDINGS = [
     ),
 ]
 TRAINING = [*CASES.values(), ACROSS_SENTENCES, *SURROUNDINGS, *CASES.values(), *CASES.values()]
+
+HOSTILE = "</script><img src=x onerror=alert(1)><!--<script> $a^$ '\"; DROP TABLE events --{{7*7}} Sørlie 🚨"

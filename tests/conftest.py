@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -98,3 +99,34 @@ def noreventgen_checkpoint(tmp_path_factory, generator, cases_folder):
 @pytest.fixture(scope="session")
 def noreventgen(noreventgen_checkpoint):
     return rolecall.load(noreventgen_checkpoint)
+
+
+@pytest.fixture(scope="module")  # Playwright holds an event loop while it is open.
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("needs Chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Open a file in the browser. The test fails if the page logs an error, opens a dialog or fetches anything."""
+    context, faults = browser.new_context(offline=True), []
+
+    def open_file(path):
+        page = context.new_page()
+        page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
+        page.on("request", lambda request: request.url != path.as_uri() and faults.append(request.url))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_file
+    context.close()
+    assert faults == []

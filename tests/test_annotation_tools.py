@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 from format_samples import EVENT, ROWS, TEXT, region, relation, write_rows
-from rolecall.inputs import read_inputs
 
+from rolecall.corpus.documents import Documents
 from rolecall.data import read_corpus
 from rolecall_core.errors import RolecallError
 
@@ -24,7 +24,7 @@ def test_unreviewed_tasks_are_neither_gold_nor_negative(read, tmp_path, caplog):
     predicted = {"data": {"text": TEXT}, "annotations": [], "predictions": [{"result": [HIRED]}], "drafts": [{}]}
     assert read(predicted, task(was_cancelled=True), task()) == [{"text": TEXT, "events": []}]
     assert "nobody has submitted an annotation: 2" in caplog.text
-    assert len(list(read_inputs([tmp_path / "a.json"], keep_events=False))) == 3
+    assert len(list(Documents([tmp_path / "a.json"]))) == 3
 
 
 def test_ground_truth_or_else_the_latest_annotation_is_read(read):

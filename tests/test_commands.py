@@ -59,9 +59,19 @@ def test_evaluate_keeps_files_from_which_score_gives_the_same_result(cli, rose_c
 def test_light_commands_do_not_import_torch(tmp_path):
     file = tiny.write(tmp_path / "gold.jsonl", [PLAIN])
     script = "import sys; sys.modules['torch'] = None; import rolecall.cli; rolecall.cli.main()"
-    for arguments in ["--help"], ["train", "--help"], ["score", file, file], ["convert", file], ["inspect", file]:
-        result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
-        assert (result.returncode, result.stderr) == (0, "")
+    pages = ["view", file], ["analyze", file, file], ["report", file]
+    for arguments in (
+        ["--help"],
+        ["train", "--help"],
+        ["score", file, file],
+        ["convert", file],
+        ["inspect", file],
+        *pages,
+    ):
+        result = subprocess.run(
+            [sys.executable, "-c", script, *arguments], capture_output=True, text=True, cwd=tmp_path
+        )
+        assert result.returncode == 0, result.stderr
 
 
 def test_the_bundled_sample_is_valid_and_its_unseen_texts_are_not_in_it():

@@ -5,8 +5,8 @@ import pytest
 from format_samples import EVENT, TEXT, write_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rolecall.inputs import read_inputs
 
+from rolecall.corpus.documents import Documents
 from rolecall.data import read_corpus
 from rolecall.output import write_records
 from rolecall_core import offsets
@@ -133,8 +133,8 @@ def test_corrections_in_a_written_table_are_read(cli, read, tmp_path):
 
 def test_texts_to_predict_on_need_no_labels(tmp_path):
     (tmp_path / "a.csv").write_text("Text,Source\nHi.,web\nHi.,\n")
-    assert list(read_inputs([tmp_path / "a.csv"], keep_events=False)) == [
-        {"text": "Hi.", "events": [], "meta": {"source": "web"}},
+    assert list(Documents([tmp_path / "a.csv"])) == [
+        {"text": "Hi.", "events": [], "meta": {"Source": "web"}},
         {"text": "Hi.", "events": []},
     ]
 
@@ -164,14 +164,14 @@ def test_any_cells_give_records_or_faults(tmp_path_factory, rows):
 
 def test_columns_named_like_labels_are_kept_in_texts_to_predict_on(tmp_path):
     (tmp_path / "a.csv").write_text("id,text,type,start,document\n1,Hi.,news,2020,a.pdf\n")
-    assert list(read_inputs([tmp_path / "a.csv"], keep_events=False)) == [
+    assert list(Documents([tmp_path / "a.csv"])) == [
         {"id": "1", "text": "Hi.", "events": [], "meta": {"type": "news", "start": "2020", "document": "a.pdf"}}
     ]
 
 
 def test_labels_of_texts_to_predict_on_are_not_checked(tmp_path):
     (tmp_path / "a.csv").write_text(f"{HEADER}\nHi.,Hire,hired\nHi.,Fire,fired\n")
-    assert list(read_inputs([tmp_path / "a.csv"], keep_events=False)) == [{"text": "Hi.", "events": []}]
+    assert list(Documents([tmp_path / "a.csv"])) == [{"text": "Hi.", "events": []}]
 
 
 @pytest.mark.parametrize("added", [f"1,,{TEXT}", "1,,", ",a,", f",,{TEXT}", f",,{TEXT} "])

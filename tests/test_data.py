@@ -3,8 +3,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from rolecall.inputs import read_inputs
 
+from rolecall.corpus.documents import Documents
 from rolecall.data import read_corpus
 from rolecall_core.errors import RolecallError
 
@@ -92,8 +92,8 @@ def test_faulty_corpus_is_refused(make, files, options, message):
 
 
 def test_inputs_are_whole_text_files_and_records_at_any_depth(make, caplog):
-    files = {"a.txt": "\ufeffOne\r\n\r\nTwo\r\n", "b/c.jsonl": '{"text": "Hi.", "events": "junk"}', "d.pdf": ""}
-    assert list(read_inputs([make(files)], keep_events=False)) == [
+    files = {"a.txt": "\ufeffOne\r\n\r\nTwo\r\n", "b/c.jsonl": '{"text": "Hi.", "events": [{"junk": 1}]}', "d.pdf": ""}
+    assert list(Documents([make(files)])) == [
         {"id": "data/a.txt", "text": "One\r\n\r\nTwo\r\n", "events": []},
         {"text": "Hi.", "events": []},
     ]
@@ -103,8 +103,8 @@ def test_inputs_are_whole_text_files_and_records_at_any_depth(make, caplog):
 def test_brat_inputs_give_their_triggers_only_when_asked(make, caplog):
     folder = make({"a.txt": TEXT, "a.ann": ANN})
     event = {"type": "Hire", "trigger": {"start": 5, "end": 10, "text": "hired"}, "arguments": []}
-    assert list(read_inputs([folder], keep_events=True)) == [{"id": "a", "text": TEXT, "events": [event]}]
-    assert list(read_inputs([folder], keep_events=False)) == [{"id": "data/a.txt", "text": TEXT, "events": []}]
+    assert list(Documents([folder], keep_events=True)) == [{"id": "a", "text": TEXT, "events": [event]}]
+    assert list(Documents([folder])) == [{"id": "data/a.txt", "text": TEXT, "events": []}]
     assert not caplog.text
 
 
@@ -112,12 +112,12 @@ def test_brat_inputs_give_their_triggers_only_when_asked(make, caplog):
 def test_wrong_input_path_is_refused_before_any_document_is_read(make, name):
     folder = make({"a.txt": TEXT, "b.pdf": ""})
     with pytest.raises(RolecallError, match=name):
-        read_inputs([folder / "a.txt", folder / name], keep_events=False)
+        Documents([folder / "a.txt", folder / name])
 
 
 def test_text_input_that_is_not_utf8_is_named(make):
     with pytest.raises(RolecallError, match=r"a\.txt, line 2: the text is not UTF-8.*--encoding"):
-        list(read_inputs([make({"a.txt": "Hi\nBlå.".encode("cp1252")})], keep_events=False))
+        list(Documents([make({"a.txt": "Hi\nBlå.".encode("cp1252")})]))
 
 
 def test_reading_and_writing_import_neither_torch_nor_datasets():

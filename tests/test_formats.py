@@ -5,9 +5,9 @@ import pytest
 from format_samples import EVENT, ROWS, TEXT, write_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rolecall.inputs import read_inputs
 
 import rolecall
+from rolecall.corpus.documents import Documents
 from rolecall.data import read_corpus
 from rolecall_core.checks import MAX_CHARACTERS, MAX_EVENTS, check_record
 from rolecall_core.errors import RolecallError
@@ -34,7 +34,7 @@ def test_each_format_is_recognised_or_named_and_gives_the_same_event(read, tmp_p
     path = tmp_path / "saved.json"
     path.write_bytes(json.dumps([shouted(ROWS[format])], indent=1).replace("\n", "\r\n").encode("utf-16"))
     assert read_corpus(path, encoding="utf-16").split("train") == [record]
-    [given] = read_inputs([path], keep_events=True, encoding="utf-16")
+    [given] = Documents([path], keep_events=True, encoding="utf-16")
     assert given["events"] == [EVENT | {"arguments": []}]
 
 

@@ -19,7 +19,7 @@ CLASSES = {
     "miss": "any other gold argument that a found event lacks",
     "over-extraction": "an argument that stands for no gold one",
     "wrong type": "the event has the right trigger, and another type",
-    "wrong trigger": "the event has the right type, on a trigger that overlaps the gold's or shares an argument with it",
+    "wrong trigger": "the event has the right type, and overlaps the gold's trigger or shares an argument with it",
     "missed event": "no predicted event stands for the gold one",
     "spurious event": "no gold event stands for the predicted one",
     "invalid generation": "what a generator wrote is not in the schema, or not in the text",

@@ -18,7 +18,7 @@ def interval(counts: Counts) -> list[float]:
 
 
 def paired_test(first: Counts, second: Counts) -> dict[str, Any]:
-    """Compare F1 on the same documents. The p-value is two-sided, from swapping each document's two results at random."""
+    """Compare F1 on the same documents. p is two-sided, from swapping each document's two results at random."""
     totals = first.sum(0), second.sum(0)
     difference = float(_f1(totals[1]) - _f1(totals[0]))
     resampled = [_f1(weights @ second) - _f1(weights @ first) for weights in _resamples(len(first))]

@@ -25,16 +25,20 @@ def render(records: Records, gold: Records | None = None, *, title: str = "Event
 
     With `gold`, each event and argument is marked correct, missed or spurious.
     """
-    return page_of(_checked(records, "record"), None if gold is None else _checked(gold, "gold document"), title)
+    found, expected = _checked(records, "record"), None if gold is None else _checked(gold, "gold document")
+    if expected is not None:
+        found = [predicted for _, predicted in pair_documents(expected, found)]
+    return page_of(dict(enumerate(found)), expected, title)
 
 
-def page_of(records: list[Record], gold: list[Record] | None, title: str, note: str = "") -> Page:
+def page_of(by_place: Mapping[int, Record], gold: list[Record] | None, title: str, note: str = "") -> Page:
+    """The records may be a sample. Each stands for the gold document at its place."""
+    records = list(by_place.values())
     if gold is None:
         named, events = records, [[dict(event) for event in record["events"]] for record in records]
     else:
-        pairs = pair_documents(gold, records)
-        comparisons, keys = compare_all(pairs)
-        named, records = gold, [predicted for _, predicted in pairs]
+        named = [gold[place] for place in by_place]
+        comparisons, keys = compare_all(list(zip(named, records, strict=True)))
         events = [
             _judged(comparison if "arg_c" in keys else _without_triggers(comparison), record)
             for comparison, record in zip(comparisons, records, strict=True)
@@ -43,12 +47,12 @@ def page_of(records: list[Record], gold: list[Record] | None, title: str, note: 
     ranks = {name: rank for rank, (name, _) in enumerate(types)}
     documents: list[dict[str, Any]] = [
         {
-            "name": name.get("id", f"Document {number}"),
+            "name": name.get("id", f"Document {place + 1}"),
             "text": record["text"],
             "events": sorted(shown, key=_position),
             "invalid": record.get("invalid", []),
         }
-        for number, (name, record, shown) in enumerate(zip(named, records, events, strict=True), 1)
+        for place, name, record, shown in zip(by_place, named, records, events, strict=True)
     ]
     index = [
         (

@@ -26,8 +26,8 @@ app.command("train", cls=train.RecipeCommand, context_settings=train.OPEN_FLAGS)
 app.command(cls=sweep.ListCommand, context_settings=train.OPEN_FLAGS)(sweep.sweep)
 for command in extract.extract, evaluate.evaluate, score.score, convert.convert, inspect.inspect:
     app.command()(command)
-for command in view.view, analyze.analyze, explain.explain, report.report:
-    app.command()(command)
+for page in view.view, analyze.analyze, explain.explain, report.report:
+    app.command()(page)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -46,15 +46,12 @@ def view(
         shards, planned = written_shards(path)
         notes += [f"The run is unfinished: it has {len(shards):,} of its {planned:,} shards."] * (len(shards) < planned)
     else:
-        shown = read_split(records, format, encoding) if gold is None else read_split(records)
+        found = read_split(records, format, encoding) if gold is None else read_split(records)
         if gold is not None:
             expected = read_split(gold, format, encoding)
-            shown = [
-                found | ({"id": one["id"]} if "id" in one else {}) for one, found in pair_documents(expected, shown)
-            ]  # type: ignore[misc]
-        total = len(shown)
-        drawn = draw(total, sample or total)
-        shown, expected = [shown[i] for i in drawn], expected and [expected[i] for i in drawn]
+            found = [predicted for _, predicted in pair_documents(expected, found)]
+        total = len(found)
+        shown = {number: found[number] for number in draw(total, sample or total)}
     if len(shown) < total:
         notes.append(f"This is a random sample of {len(shown):,} out of {total:,} documents.")
     for note in notes:

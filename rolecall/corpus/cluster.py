@@ -55,8 +55,7 @@ class Cluster:
         gpus = 0 if extractor.options.get("device") == "cpu" else int(resources.get("GPU", 0))
         size = min(gpus or max(int(resources.get("CPU", 0)), 1), count)
         logger.info("Ray workers: %d, each with a %s.", size, "GPU" if gpus else "core")
-        settings = {"num_cpus": 1, "num_gpus": min(gpus, 1), "max_restarts": -1, "max_task_retries": RETRIES}
-        workers: Any = ray.remote(**settings)(Worker)
+        workers: Any = ray.remote(num_cpus=1, num_gpus=min(gpus, 1), max_restarts=-1, max_task_retries=RETRIES)(Worker)
         model = str(Path(extractor.model).resolve()) if Path(extractor.model).exists() else extractor.model
         pool = ActorPool([workers.remote(replace(extractor, model=model), extractor.identity) for _ in range(size)])
         try:

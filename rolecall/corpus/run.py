@@ -85,6 +85,7 @@ def into_folder(
         shards = (
             (number, records) for number, records in enumerate(found.read_again(rejects.add)) if number not in whole
         )
+        tallies: Iterator[Tally]
         if cluster is None:
             tallies = (extractor.write_shard(folder, number, progress.watching(records)) for number, records in shards)
         else:

@@ -49,7 +49,8 @@ class Survey:
 
 
 def survey(documents: Documents, limit: int | None) -> Survey:
-    found, first_rejects = Survey(documents, limit), []
+    found = Survey(documents, limit)
+    first_rejects: list[Reject] = []
     items: Iterator[Record | Reject] = iter(documents)
     if not documents.is_repeatable:
         found.source = spool = _Spool(tempfile.TemporaryFile("w+", encoding="ascii"))  # noqa: SIM115

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime
+from typing import Any
 
 from dateutil.parser import parse, parserinfo
 
@@ -15,25 +16,12 @@ ORDERS = ("dmy", "mdy", "ymd")
 _NUMBERS = re.compile(r"(\d{1,4}) ?[./-] ?(\d{1,2}) ?[./-] ?(\d{1,4})(?![\d./-]\d).*")
 _MONTH_BETWEEN = re.compile(r"(\d\d?)[ ./-]+([^\W\d]+)[ ./-]+(\d\d)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
-_NORWEGIAN = (
-    "januar",
-    "februar",
-    "mars",
-    "april",
-    "mai",
-    "juni",
-    "juli",
-    "august",
-    "september",
-    "okt oktober",
-    "november",
-    "des desember",
-)
+_NORWEGIAN = "januar februar mars april mai juni juli august september okt/oktober november des/desember"
 
 
 class _Words(parserinfo):
-    MONTHS = [(*english, *other.split()) for english, other in zip(parserinfo.MONTHS, _NORWEGIAN, strict=True)]  # noqa: RUF012
-    JUMP = (*parserinfo.JUMP, "kl")
+    MONTHS: Any = tuple((*en, *no.split("/")) for en, no in zip(parserinfo.MONTHS, _NORWEGIAN.split(), strict=True))
+    JUMP: Any = (*parserinfo.JUMP, "kl")
 
 
 _WORDS = _Words()

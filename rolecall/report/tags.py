@@ -35,10 +35,12 @@ _TOP = """
 SELECT key, mode(tag), count(*) FROM tagged
 WHERE key NOT IN (SELECT lower(tidy(unnest($excluded::VARCHAR[])))) GROUP BY key ORDER BY 3 DESC, 1 LIMIT $top
 """
-_UNUSED = "SELECT tag FROM (SELECT unnest($excluded::VARCHAR[]) AS tag) WHERE lower(tidy(tag)) NOT IN (SELECT key FROM tagged)"
+_UNUSED = """
+SELECT tag FROM (SELECT unnest($excluded::VARCHAR[]) AS tag) WHERE lower(tidy(tag)) NOT IN (SELECT key FROM tagged)
+"""
 _COUNTS = """
-SELECT key, type, count(*) FROM (SELECT key, unnest(types) AS type FROM tagged WHERE list_contains($keys::VARCHAR[], key))
-GROUP BY ALL
+SELECT key, type, count(*)
+FROM (SELECT key, unnest(types) AS type FROM tagged WHERE list_contains($keys::VARCHAR[], key)) GROUP BY ALL
 """
 
 

@@ -21,6 +21,11 @@ DATE_COLUMNS = (
     *("date", "dato", "published", "publisert", "publishedat", "publisheddate", "publishdate", "publicationdate"),
     *("datepublished", "pubdate", "datetime", "timestamp", "created", "createdat"),
 )
+_UNITS = {  # what takes a date to its period's start, and that to the next period
+    "day": (relativedelta(), relativedelta(days=1)),
+    "month": (relativedelta(day=1), relativedelta(months=1)),
+    "year": (relativedelta(month=1, day=1), relativedelta(years=1)),
+}
 _CLOCK = r"[T ]\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([AaPp][Mm])?\s*(Z|[+-]\d\d(:?\d\d)?)?"
 # Without its time of day, a column has few distinct values. Ten or thirteen digits are a Unix time.
 _DAYS = rf"""
@@ -51,7 +56,7 @@ def count_over_time(shards: Shards, column: str | None, format: str | None) -> T
         return None
     as_written = re.search("%[HIXTc]", format or "") is not None
     shards.rows(_DAYS, column=shards.pointers(column, "--date-column"), as_written=as_written)
-    documents = dict(shards.rows("SELECT day, count(*) FROM days GROUP BY 1 ORDER BY 1"))
+    documents: dict[str, int] = dict(shards.rows("SELECT day, count(*) FROM days GROUP BY 1 ORDER BY 1"))
     dates = read_dates(list(filter(None, documents)), format, column)
     unreadable = next((value for value in documents if value and value not in dates), None)
     undated = sum(count for value, count in documents.items() if value not in dates)
@@ -66,11 +71,11 @@ def count_over_time(shards: Shards, column: str | None, format: str | None) -> T
     if not dates:
         return None
     unit = _unit(set(dates.values()))
-    start = {"day": relativedelta(), "month": relativedelta(day=1), "year": relativedelta(month=1, day=1)}[unit]
+    start, step = _UNITS[unit]
     period = {value: day + start for value, day in dates.items()}
     periods, last = [min(period.values())], max(period.values())
     while periods[-1] < last:
-        periods.append(periods[-1] + relativedelta(**{f"{unit}s": 1}))
+        periods.append(periods[-1] + step)
     timeline = Timeline(column, unit, periods, Counter(), Counter(), undated, unreadable)
     for value in dates:
         timeline.documents[period[value]] += documents[value]

@@ -1,0 +1,166 @@
+"""What `extract` reads."""
+
+import gzip
+import json
+
+import cases
+import mock_hub
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import tiny
+
+PLAIN = cases.CASES["plain"]
+ROWS = [{"ID": "007", "Text": PLAIN["text"], "Pub Date": "2024-03-05"}, {"ID": "8", "Text": 'Blå, "b";\nc'}]
+EXPECTED = [
+    {"id": "007", "text": PLAIN["text"], "meta": {"Pub Date": "2024-03-05"}},
+    {"id": "8", "text": 'Blå, "b";\nc'},
+]
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS).encode()
+TABLE = f'ID,Text,Pub Date\n007,{PLAIN["text"]},2024-03-05\n8,"Blå, ""b"";\nc",\n'
+SAVED = f'\ufeffExport;;\r\n\r\nID;Text;Pub Date\r\n007;{PLAIN["text"]};2024-03-05\r\n;;\r\n8;"Blå, ""b"";\nc";\r\n'
+
+
+@pytest.fixture
+def extract(cli, rose_checkpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, *flags, **options):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        result = cli(
+            "extract", rose_checkpoint, *dict.fromkeys(name.split("/")[0] for name in files), *flags, **options
+        )
+        records = map(json.loads, result.out.splitlines())
+        result.documents = [{key: value for key, value in item.items() if key != "events"} for item in records]
+        result.texts = [item["text"] for item in result.documents]
+        return result
+
+    return run
+
+
+def parquet(rows):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_pylist(rows), sink)
+    return sink.getvalue().to_pybytes()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.jsonl": LINES},
+        {"a.JSONL.gz": gzip.compress(LINES)},
+        {"a.json": json.dumps(ROWS, indent=1)},
+        {"a.csv": TABLE},
+        {"a.csv": SAVED},
+        {"a.tsv.gz": gzip.compress(SAVED.replace(";", "\t").replace('""\t', '"";').encode())},
+        {"a.parquet": parquet(ROWS)},
+        {"in/a.parquet": parquet(ROWS[:1]), "in/b.jsonl": json.dumps(ROWS[1])},
+    ],
+    ids=lambda files: "+".join(files),
+)
+def test_every_kind_of_file_gives_the_same_documents(extract, files):
+    result = extract(files)
+    assert (result.code, result.documents) == (0, EXPECTED)
+
+
+@pytest.mark.parametrize(("content", "flags"), [(LINES, []), (TABLE, ["--format", "csv"]), (TABLE, ["--id-column=id"])])
+def test_standard_input_may_hold_rows(extract, content, flags):
+    assert extract({}, "-", *flags, stdin=content).documents == EXPECTED
+
+
+def test_plain_standard_input_is_one_text_or_a_text_on_each_line(extract):
+    assert extract({}, "-", stdin="[AP] One.\nTwo.").texts == ["[AP] One.\nTwo."]
+    assert extract({}, "-", "--format", "lines", stdin="One.\r\n\r\nTwo.").texts == ["One.", "Two."]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": "url,title,body,words\n1,Hi,Bo left.,3\n2,,Cy left.,2\n"},
+        {
+            "a.jsonl": '{"url": 1, "title": "Hi", "body": "Bo left.", "words": "3"}\n{"url": 2, "body": "Cy left.", "words": "2"}'
+        },
+    ],
+)
+def test_named_columns_are_joined_and_a_misspelt_one_is_refused(extract, files):
+    assert extract(files, "--text-column", "Title", "--text-column", "body", "--id-column", "url").documents == [
+        {"id": "1", "text": "Hi\n\nBo left.", "meta": {"words": "3"}},
+        {"id": "2", "text": "Cy left.", "meta": {"words": "2"}},
+    ]
+    for flags in [], ["--text-column", "title", "--text-column", "bdoy"], ["--text-column=body", "--id-column=ulr"]:
+        refused = extract(files, *flags)
+        assert (refused.code, refused.out) == (1, "")
+        assert '"url", "title", "body", "words"' in refused.err
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": 'body\nOne, two.\n"Three; four."\nFive.\n'},
+        {"a.csv": "Our export\n\nText\nOne, two.\nThree; four.\nFive.\n"},
+        {"a.jsonl": '{"body": "One, two."}\n{"body": "Three; four."}\n{"body": "Five."}'},
+    ],
+)
+def test_the_only_column_needs_no_flag(extract, files):
+    assert extract(files).texts == ["One, two.", "Three; four.", "Five."]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Acme hired Bo.\nHi.\n", "no header row"),
+        ("Export\nhead;body\na;b\nc;d\n", '"head", "body"'),
+        ("kind,body\ntext,One.\nvideo,Two.\n", '"kind", "body"'),
+        ("kind,body\nvideo,One.\ntext,Two.\n", '"kind", "body"'),
+        ("id,text\n1,Blå\n".encode("utf-16"), "--encoding"),
+        ("text\n", "no documents"),
+    ],
+)
+def test_no_row_is_taken_for_the_header(extract, content, message):
+    result = extract({"a.csv": content})
+    assert (result.code, result.out, message in result.err) == (1, "", True), result.err
+
+
+def test_bad_rows_are_rejected_with_place_and_reason_and_the_run_goes_on(extract, tmp_path):
+    files = {
+        "in/a.jsonl": b'{"text": "1"\n{"text": "2"}\n{"text": "Bl\xe5"}\n{"id": "a: b", "text": "\\ud83d"}\n{"text": 5}\n{"text": "3"}',
+        "in/b.csv": 'id,text\n1,"a "b" c\nrest"\n2,4\n3,x,y\n4,5\n',
+        "in/c.jsonl.gz": gzip.compress(b'{"text": "6"}\n')[:-4],
+        "in/d.parquet": "not Parquet",
+        "in/e.txt": b"\xff",
+        "in/f.txt": "7",
+    }
+    result = extract(files, "-o", "events/")
+    assert (result.code, "Rejected 10 rows" in result.err) == (3, True), result.err
+    assert pq.read_table("events")["text"].to_pylist() == list("234567")
+    rejects = [json.loads(line) for line in (tmp_path / "events/_rejects.jsonl").read_text().splitlines()]
+    assert [reject["place"] for reject in rejects] == [
+        *("in/a.jsonl, line 1", "in/a.jsonl, line 3", 'in/a.jsonl, line 4 (id "a: b")', "in/a.jsonl, line 5"),
+        *("in/b.csv, line 2", "in/b.csv, line 3", "in/b.csv, line 5"),
+        *("in/c.jsonl.gz, line 2", "in/d.parquet", "in/e.txt, line 1"),
+    ]
+    assert "--encoding" in rejects[1]["reason"]
+
+
+def test_rejects_of_a_file_lie_beside_it_until_a_clean_run(extract, tmp_path):
+    assert extract({"a.jsonl": LINES + b"oops"}, "-o", "out.jsonl").code == 3
+    assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 2
+    assert json.loads((tmp_path / "out.rejects.jsonl").read_text())["place"] == "a.jsonl, line 3"
+    assert extract({"a.jsonl": LINES}, "-o", "out.jsonl").code == 0
+    assert not (tmp_path / "out.rejects.jsonl").exists()
+
+
+def test_an_output_folder_inside_the_input_is_not_read(extract):
+    for _ in range(2):
+        assert extract({"in/a.txt": "Hi."}, "-o", "in/events").code == 0
+    assert extract({"in/a.txt": "Hi."}).texts == ["Hi."]
+
+
+def test_a_hub_dataset_is_read_by_its_id(rose_checkpoint, tmp_path):
+    script = f"from rolecall.cli import main; main(['extract', {str(rose_checkpoint)!r}, 'me/news'])"
+    with mock_hub.serve(tmp_path) as hub:
+        hub.repos["me/news"] = {"data/train-00000-of-00001.parquet": parquet(ROWS), "README.md": b"News"}
+        first, second = map(json.loads, hub.run(script).stdout.splitlines())
+    assert (tiny.spans(first), second["id"]) == (tiny.spans(PLAIN), "8")

@@ -1,0 +1,144 @@
+import csv
+
+import cases
+import pytest
+import tiny
+
+TEXT = "Hi there. Acme hired Bo and Cy."
+HIRE = ("Hire", "hired", ("Employer", "Acme"), ("Person", "Bo"))
+RECORDS = [
+    tiny.record(TEXT, (*HIRE, ("Person", "Cy")), id="007", meta={"Tags": ["Work", "news"], "date": "2024-01-31"}),
+    tiny.record("Acme HIRED Bo.", ("Hire", "HIRED", *HIRE[2:]), meta={"tags": ["work", "work"], "date": "2024-06-01"}),
+    tiny.record("Bo died.", ("Die", "died"), meta={"tags": ["news"], "date": "2024-06-30T23:00:00+02:00"}),
+    tiny.record("Rain.", meta={"tags": ["news"]}),
+]
+
+
+@pytest.fixture
+def report(cli, tmp_path):
+    def run(records, *flags):
+        result = cli("report", tiny.write(tmp_path / "a [1]'.jsonl", records), "-o", tmp_path / "r.html", *flags)
+        result.tables = {}
+        for file in tmp_path.glob("r-tables/*.csv"):
+            with file.open(encoding="utf-8-sig", newline="") as stream:
+                result.tables[file.stem] = ["/".join(row) for row in csv.reader(stream)]
+        return result
+
+    return run
+
+
+def with_column(name, values):
+    return [tiny.record("Bo died.", ("Die", "died"), meta={name: value}) for value in values]
+
+
+def test_the_tables_hold_counts_worked_out_by_hand(report, tmp_path):
+    gold = tiny.write(tmp_path / "gold.jsonl", [tiny.record("Bo wed.", ("Marry", "wed"))])
+    tables = report(RECORDS, "--by", "tags", "--gold", gold).tables
+    assert tables["statistics"][1:7] == [
+        *("documents/4", "sentences/5", "documents with events/3", "words/13", "events/3", "arguments/5")
+    ]
+    assert tables["types"] == ["type/events/gold events", "Hire/2/0", "Die/1/0", "Marry/0/1"]
+    assert tables["triggers"][1:] == ["Die/died/1", "Hire/hired/2"]
+    assert tables["fillers"][1:] == ["Hire/Employer/Acme/2", "Hire/Person/Bo/2", "Hire/Person/Cy/1"]
+    assert tables["pairs"][1:] == [
+        *("Hire/Employer/Person/Acme/Bo/2", "Hire/Employer/Person/Acme/Cy/1", "Hire/Person/Person/Bo/Cy/1")
+    ]
+    assert [row.lower() for row in tables["tags"]] == ["tags/documents/hire/die", "news/3/1/1", "work/2/2/0"]
+    assert tables["timeline"][1::5] == ["2024-01-01/1/1/0", "2024-06-01/2/1/1"]
+    assert tables["timeline"][2] == "2024-02-01/0/0/0"
+    assert tables["events-Hire"][:2] == [
+        "document/id/date/tags/sentence/trigger/score/Person/Employer",
+        """1/'007/'2024-01-31/["Work","news"]/Acme hired Bo and Cy./hired//Bo | Cy/Acme""",
+    ]
+
+
+def test_top_and_excluded_tags_narrow_the_report(report):
+    result = report(RECORDS, "--by", "tags", "--top", 1, "--exclude-tags", "NEWS, sprot")
+    assert ([row.lower() for row in result.tables["tags"][1:]], len(result.tables["fillers"])) == (["work/2/2/0"], 3)
+    assert '"sprot"' in result.err
+    assert '"Tags", "date", "tags"' in report(RECORDS, "--by", "tgas").err
+
+
+@pytest.mark.parametrize(
+    ("cell", "flags", "tags"),
+    [
+        ('["a, b", "c"]', [], ["a, b", "c"]),
+        ("""['a, b', "c's"]""", [], ["a, b", "c's"]),
+        ("a; c;", ["--tag-separator", ";"], ["a", "c"]),
+        ("a, b", ["--tag-separator", "none"], ["a, b"]),
+        (7, [], ["7"]),
+    ],
+)
+def test_tags_as_archives_write_them(report, cell, flags, tags):
+    assert report(with_column("t/~", [cell]), "--by", "t/~", *flags).tables["tags"][1:] == [
+        f"{tag}/1/1" for tag in tags
+    ]
+
+
+def test_a_possible_separator_is_asked_for(report):
+    result = report(with_column("tags", ["a", "a|b"]), "--by", "tags")
+    assert (result.code, '--tag-separator "|"' in result.err, result.tables) == (1, True, {})
+
+
+@pytest.mark.parametrize(
+    ("values", "flags"),
+    [
+        (["2024/3/5", "20240313"], []),
+        (["05.03.2024 14:30", "13.03.2024"], []),
+        (["3/5/2024 2:30 PM", "3/13/2024"], []),
+        (["5. mars 2024 kl. 14:30", "March 13, 2024"], []),
+        (["Tue, 05 Mar 2024 10:00:00 +0100", "Wed Mar 13 10:00:00 2024"], []),
+        ([1709632800, 1710324000000], []),
+        (["5.3.24", "13-Mar-24"], ["--date-format", "dmy"]),
+        (["065 2024 10", "073 2024 11"], ["--date-format", "%j %Y %H"]),
+    ],
+)
+def test_dates_in_any_spelling_give_the_same_timeline(report, values, flags):
+    result = report(with_column("Published At", values), *flags)
+    assert result.tables["timeline"][1::8] == ["2024-03-05/1/1", "2024-03-13/1/1"], result.err
+
+
+@pytest.mark.parametrize("values", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/13/2024"], ["13.02.24"]])
+def test_an_ambiguous_date_is_asked_for(report, values):
+    result = report(with_column("date", values))
+    assert (result.code, "--date-format" in result.err, result.tables) == (1, True, {})
+    assert "timeline" not in report(with_column("date", values), "--date-column", "none").tables
+
+
+def test_unreadable_dates_are_counted_and_never_completed(report):
+    result = report(with_column("date", ["2024-03-05", "March 2024", "2024-02-30", "soon"]))
+    assert result.tables["timeline"][1:] == ["2024-03-05/1/1"]
+    assert 'no readable date in "date": 3' in result.err
+
+
+def test_a_new_report_replaces_its_own_tables_and_no_others(report, cli, tmp_path):
+    report(RECORDS)
+    (tmp_path / "r-tables/mine.csv").write_text("kept")
+    tables = report(RECORDS[3:]).tables
+    assert ("events-Hire" in tables, tables["mine"]) == (False, ["kept"])
+    tiny.write(tmp_path / "other-tables/types.csv", [])
+    assert "other files" in cli("report", tmp_path / "a [1]'.jsonl", "-o", tmp_path / "other.html").err
+
+
+def test_an_unfinished_folder_is_reported_as_such(cli, rose_checkpoint, tmp_path):
+    source, folder = tiny.write(tmp_path / "in.jsonl", ["Acme hired Bo.", *[""] * 1000]), tmp_path / "e[1]*"
+    cli("extract", rose_checkpoint, source, "-o", folder)
+    (folder / "part-000001.parquet").unlink()
+    assert cli("report", folder, "-o", tmp_path / "r.html").code == 0
+    assert "1 of its 2 shards" in (tmp_path / "r.html").read_text()
+    assert "Acme" in (tmp_path / "r-tables/events-Hire.csv").read_text()
+
+
+def test_hostile_text_stays_text_in_the_page_the_queries_and_the_tables(report, open_page, tmp_path):
+    bad = cases.HOSTILE
+    events = [(name, "=1+1", (bad, bad), ("b", "@x")) for name in (bad, "../../x", "A", "a")]
+    record = tiny.record(f"=1+1 {bad} @x", *events, id=bad, meta={bad: [bad], "date": "2024-01-02"})
+    result = report([record, record | {"id": "2", "meta": {"date": bad}}], "--by", bad, "--exclude-tags", bad[1:])
+    assert result.code == 0, result.err
+    assert len([name for name in result.tables if name.startswith("events-")]) == 4
+    assert result.tables["triggers"][1] == "../../x/'=1+1/2"
+    page = open_page(tmp_path / "r.html")
+    assert page.locator("img, script").count() == 0
+    assert page.locator("svg").count() == 4
+    assert page.locator(".text").first.text_content() == record["text"]
+    assert "</script><img src=x o" in page.locator("svg").first.text_content()

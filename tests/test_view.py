@@ -1,0 +1,121 @@
+import os
+import subprocess
+import sys
+
+import cases
+import pytest
+import tiny
+
+import rolecall
+
+TEXT = "The Bank of Oslo hired Bo, and fired Cy."
+HIRE = ("Hire", "hired", ("Employer", "Bank of Oslo"), ("Place", "Oslo"), ("Person", "Bo"))
+FIRE = ("Fire", "fired", ("Employer", "The Bank"), ("Person", "Cy"))
+
+
+def scored(record, *scores):
+    for event, score in zip(record["events"], scores, strict=True):
+        event["score"] = score
+    return record
+
+
+@pytest.fixture
+def view(cli, open_page, tmp_path):
+    def run(records, *flags):
+        result = cli("view", tiny.write(tmp_path / "in.jsonl", records), "-o", tmp_path / "page.html", *flags)
+        assert result.code == 0, result.err
+        return open_page(tmp_path / "page.html")
+
+    return run
+
+
+def roles(page):
+    return [label.get_attribute("data-label") for label in page.locator(".role:visible").all()]
+
+
+def test_choosing_an_event_by_keyboard_or_mouse_shows_its_own_arguments(view):
+    page = view([tiny.record(TEXT, HIRE, FIRE)])
+    assert (page.locator(".text").text_content(), roles(page)) == (TEXT, [])
+    page.locator("#search").focus()
+    for key in "Tab", "Tab", "Enter":
+        page.keyboard.press(key)
+    assert roles(page) == ["Place", "Employer", "Person"]
+    assert "".join(page.locator("mark.argument").all_text_contents()) == "Bank of OsloBo"
+    page.keyboard.press("ArrowDown")
+    assert "".join(page.locator("mark.argument").all_text_contents()) == "The BankCy"
+    page.keyboard.press("Escape")
+    assert roles(page) == []
+    page.locator("mark", has_text="hired").click()
+    assert "Hire" in page.locator("[aria-pressed=true]").text_content()
+
+
+def test_filters_and_search_reach_all_of_5000_documents_while_one_page_is_laid_out(view):
+    records = [scored(tiny.record(f"{TEXT} No. {n}", HIRE), 0.4) for n in range(4999)]
+    page = view([*records, scored(tiny.record(f"{TEXT} Blå", HIRE, FIRE), 0.9, 0.3)])
+    assert (page.locator("article").count(), page.locator("#status").text_content()) == (25, "1–25 of 5,000")
+    page.click("#next")
+    assert page.locator(".text").first.text_content().endswith("No. 25")
+    page.fill("#search", "BLÅ")
+    assert page.locator("article h2").all_text_contents() == ["Document 5000"]
+    page.fill("#search", "")
+    page.select_option("#type", label="Fire (1)")
+    assert page.locator("mark.trigger").all_text_contents() == ["fired"]
+    page.select_option("#type", label="all")
+    page.fill("#least", "0.5")
+    assert page.locator("mark.trigger").all_text_contents() == ["hired"]
+    assert page.locator(".events > li:visible").count() == 1
+
+
+def test_correct_missed_and_spurious_are_told_in_words(view, tmp_path):
+    right = tiny.record("Bo died.", ("Die", "died"))
+    gold = tiny.write(tmp_path / "gold.jsonl", [tiny.record(TEXT, HIRE, FIRE), right])
+    page = view([tiny.record(TEXT, (*HIRE[:3], ("Person", "Cy")), ("Die", "Cy")), right], "--gold", gold)
+    lines = page.locator("article").first.locator("button, ul li").all_text_contents()
+    assert [" ".join(line.split()) for line in lines] == [
+        *("correct Hire hired", "correct Employer Bank of Oslo", "missed Place Oslo", "missed Person Bo"),
+        *("spurious Person Cy", "missed Fire fired", "missed Employer The Bank", "missed Person Cy", "spurious Die Cy"),
+    ]
+    page.check("#errors")
+    assert page.locator("article").count() == 1
+
+
+def test_markup_in_texts_and_labels_stays_text(view):
+    bad = cases.HOSTILE
+    record = tiny.record(f"a {bad}", (bad, "a", (bad, bad)), id=bad)
+    record["events"][0]["attributes"] = [bad]
+    record["invalid"] = [{"kind": "type", "text": bad, "sentence": [0, 1]}]
+    page = view([record])
+    page.click("li button")
+    assert (page.locator(".text").text_content(), roles(page)) == (record["text"], [bad])
+    assert (page.locator("img").count(), page.locator("article h2").text_content()) == (0, bad)
+
+
+def test_a_folder_of_shards_is_shown_as_a_stated_sample(cli, rose_checkpoint, tmp_path):
+    source = tiny.write(tmp_path / "in.jsonl", [{"id": f"d{n}", "text": ""} for n in range(1500)])
+    cli("extract", rose_checkpoint, source, "-o", tmp_path / "events")
+    for flags in [], ["--gold", source]:
+        assert cli("view", tmp_path / "events", "-o", tmp_path / "page.html", *flags).code == 0
+        page = (tmp_path / "page.html").read_text()
+        assert "sample of 1,000 out of 1,500 documents" in page
+        assert (page.count('class="document"'), "<bdi>d14" in page, "<bdi>d149" in page) == (1000, True, True)
+
+
+def test_the_page_is_escaped_utf8_in_any_locale(tmp_path):
+    source = tiny.write(tmp_path / "in.jsonl", [{"text": "Sørlie <b> & 🚨"}])
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run([sys.executable, "-m", "rolecall", "view", source], cwd=tmp_path, env=environment, check=True)
+    assert "Sørlie &lt;b&gt; &amp; 🚨" in (tmp_path / "events.html").read_text(encoding="utf-8")
+
+
+def test_render_displays_in_a_notebook(open_page, tmp_path):
+    page = rolecall.render(tiny.record(TEXT, HIRE))
+    (tmp_path / "notebook.html").write_text(page._repr_html_(), encoding="utf-8")
+    frame = open_page(tmp_path / "notebook.html").frame_locator("iframe")
+    frame.locator("li button").click()
+    assert roles(frame) == ["Place", "Employer", "Person"]
+    assert "0 documents" in rolecall.render([])
+
+
+def test_a_page_never_replaces_its_input(cli, tmp_path):
+    source = tiny.write(tmp_path / "in.jsonl", [{"text": "Hi."}])
+    assert (cli("view", source, "-o", source).code, source.read_text()) == (1, '{"text": "Hi."}\n')
