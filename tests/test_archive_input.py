@@ -80,7 +80,8 @@ def test_plain_standard_input_is_one_text_or_a_text_on_each_line(extract):
     [
         {"a.csv": "url,title,body,words\n1,Hi,Bo left.,3\n2,,Cy left.,2\n"},
         {
-            "a.jsonl": '{"url": 1, "title": "Hi", "body": "Bo left.", "words": "3"}\n{"url": 2, "body": "Cy left.", "words": "2"}'
+            "a.jsonl": '{"url": 1, "title": "Hi", "body": "Bo left.", "words": "3"}\n'
+            '{"url": 2, "body": "Cy left.", "words": "2"}'
         },
     ],
 )
@@ -125,7 +126,8 @@ def test_no_row_is_taken_for_the_header(extract, content, message):
 
 def test_bad_rows_are_rejected_with_place_and_reason_and_the_run_goes_on(extract, tmp_path):
     files = {
-        "in/a.jsonl": b'{"text": "1"\n{"text": "2"}\n{"text": "Bl\xe5"}\n{"id": "a: b", "text": "\\ud83d"}\n{"text": 5}\n{"text": "3"}',
+        "in/a.jsonl": b'{"text": "1"\n{"text": "2"}\n{"text": "Bl\xe5"}\n{"id": "a: b", "text": "\\ud83d"}\n'
+        b'{"text": 5}\n{"text": "3"}',
         "in/b.csv": 'id,text\n1,"a "b" c\nrest"\n2,4\n3,x,y\n4,5\n',
         "in/c.jsonl.gz": gzip.compress(b'{"text": "6"}\n')[:-4],
         "in/d.parquet": "not Parquet",

@@ -148,7 +148,7 @@ def test_a_limit_takes_the_first_documents_and_projects_the_time_for_all(extract
 
 
 def test_min_score_keeps_what_scores_as_much_and_every_document(cli, rose, rose_checkpoint, tmp_path):
-    texts = [item["text"] for item in cases.CASES.values()][:8] + ["Zeta hired Oslo, and shelled Acme.", "Bo hired."]
+    texts = [PLAIN["text"], "Acme hired Bo, and Zeta hired Cy.", "Zeta hired Oslo, and shelled Acme.", "Bo hired."]
     found = rose(texts)
     scores = sorted(item["score"] for record in found for e in record["events"] for item in [e, *e["arguments"]])
     least, source = scores[len(scores) // 2], tiny.write(tmp_path / "in.jsonl", texts)

@@ -112,10 +112,10 @@ def _named(header: Header) -> Header:
 
 def _is_below_header(header: Header, head: list[str]) -> bool:
     """A row may hold the word "text" too. A title is narrower than the table, but a header is not."""
-    above = split(head[header.line - 2], header.delimiter) if header.line > 1 else []
     if len(header.columns) == 1:  # It may also be a title.
         return (likely := _likely_header(head)) is not None and likely.line != header.line + 1
-    return len(above) == len(header.columns) and all(_COLUMN_NAME.fullmatch(cell.strip()) for cell in above)
+    above = (split(line, header.delimiter) for line in head[: header.line - 1])
+    return any(len(row) == len(header.columns) and all(map(_COLUMN_NAME.fullmatch, row)) for row in above)
 
 
 def _likely_header(head: list[str]) -> Header | None:

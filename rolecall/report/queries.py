@@ -21,7 +21,7 @@ CREATE VIEW arguments AS SELECT event.type AS type, unnest(event.arguments) AS a
 # In these three, spellings that differ in letter case or white space count as one.
 _TRIGGERS = """
 SELECT event.type AS type, lower(tidy(event.trigger.text)) AS words, count(*) AS n FROM events
-WHERE event.trigger IS NOT NULL GROUP BY ALL
+WHERE event.trigger IS NOT NULL GROUP BY 1, 2
 QUALIFY row_number() OVER (PARTITION BY type ORDER BY n DESC, words) <= $top ORDER BY type, n DESC, words
 """
 _FILLERS = """
