@@ -5,6 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import initialization as init
 
+from rolecall_core.linear import project
+
 from .configuration_rose import RoseConfig
 from .gather import pick
 from .role_graphs import Graph
@@ -34,7 +36,7 @@ class RoseSelfAttention(nn.Module):
         memory = hidden_states if memory is None else memory
         query, key, value = (
             states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
-            for states in (self.query(hidden_states), self.key(memory), self.value(memory))
+            for states in (project(self.query, hidden_states), project(self.key, memory), project(self.value, memory))
         )
         bias = query.new_zeros(len(query), 1, 1, key.shape[2]) if attention_mask is None else attention_mask
         if self.structure is not None and graph is not None and any(graph):

@@ -5,6 +5,8 @@ from torch import Tensor, nn
 from transformers.activations import ACT2FN
 from transformers.modeling_layers import GradientCheckpointingLayer
 
+from rolecall_core.linear import project
+
 from .attention_rose import CrossAttention, RoseSelfAttention
 from .configuration_rose import MAX_RANK, RoseConfig
 from .role_graphs import Graph
@@ -60,7 +62,9 @@ class Residual(nn.Module):
         self.LayerNorm = nn.LayerNorm(config.hidden_size, eps=config.layer_norm_eps)
 
     def forward(self, update: Tensor, hidden: Tensor) -> Tensor:
-        return self.LayerNorm(self.dropout(self.dense(update)) + hidden)
+        if self.training:
+            return self.LayerNorm(self.dropout(self.dense(update)) + hidden)
+        return self.LayerNorm(project(self.dense, update, add=hidden))
 
 
 class RoseLayer(GradientCheckpointingLayer):
@@ -86,4 +90,4 @@ class RoseLayer(GradientCheckpointingLayer):
         hidden = self.attention["output"](context, hidden)
         if self.cross_attention is not None:
             hidden = self.cross_attention(hidden, mask, encoded)
-        return self.output(self.activation(self.intermediate["dense"](hidden)), hidden), weights
+        return self.output(project(self.intermediate["dense"], hidden, activation=self.activation), hidden), weights

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import secrets
 import socket
 import struct
 import subprocess
@@ -30,7 +31,8 @@ def main(folder, *arguments):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "this must run in its own network namespace"
     with socket.socket() as control:
         fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
-    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    os.environ |= {"RAY_AUTH_MODE": "token", "RAY_USAGE_STATS_ENABLED": "0"}
+    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     start = [Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats", "--num-cpus=1"]
     start += ["--num-gpus=0", "--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
     with tempfile.TemporaryDirectory(prefix="ray") as scratch:  # short, for the sake of its sockets' names

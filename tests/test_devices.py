@@ -57,7 +57,7 @@ class OnCpu(unittest.TestCase):
             model, processor = untrained(kind, self.folder / kind)
             fields = device_fields({"use_cpu": self.device == "cpu"})
             self.assertEqual(fields["bf16"], computes_bf16(self.device))
-            fields |= {"max_steps": 120, "learning_rate": 5e-3, "gradient_checkpointing": True, "disable_tqdm": True}
+            fields |= {"max_steps": 120, "learning_rate": 5e-3, "activation_checkpointing": True, "disable_tqdm": True}
             arguments = TrainingArguments(self.folder / f"{kind}-out", save_strategy="no", **fields)
             trainer = Trainer(
                 model, arguments, processor.collate, processor.training_rows(GOLD), processing_class=processor

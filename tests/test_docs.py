@@ -16,21 +16,41 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
+def run_commands(cli, page, *training_flags):
+    printed = []
+    for line in "".join(blocks(page, "bash")).splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "rolecall":
+            result = cli(*arguments, *training_flags * (arguments[0] == "train"))
+            assert result.code == 0, result.err
+            printed.append(result.out)
+    return printed
+
+
+def test_the_newsrooms_commands_lead_from_labels_to_a_report(cli, generator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs/norwegian.md"
+    labels, archive = blocks(page, "csv")
+    header, rows = labels.split("\n", 1)
+    copies = "".join(rows.replace(".;", "." * count + ";") for count in range(1, 7))
+    (tmp_path / "etiketter.csv").write_text(f"{header}\n{copies}", encoding="utf-8")
+    (tmp_path / "arkiv.csv").write_text(archive, encoding="utf-8")
+    run_commands(cli, page, "--backbone", generator, "--max-steps", 200, "--eval-steps", 200, "--learning-rate", 1e-2)
+    events = (tmp_path / "rapport-tables/events-Arrest-Jail.csv").read_text(encoding="utf-8")
+    assert '"a/101"' in events
+    assert '"pågrep"' in events
+    assert '"nyheter"' not in (tmp_path / "rapport-tables/tags.csv").read_text(encoding="utf-8")
+
+
 def test_the_readmes_commands_and_every_pages_python_run(cli, encoder, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     label = json.loads(blocks(PAGES[0], "json")[0])
     tiny.write(tmp_path / "labels.jsonl", [label | {"text": label["text"] + " " * count} for count in range(10)])
     tiny.write(tmp_path / "more-labels.jsonl", [label])
-    commands = [
-        line for block in blocks(PAGES[0], "bash") for line in block.splitlines() if line.startswith("rolecall")
-    ]
-    for command in commands:
-        arguments = shlex.split(command, comments=True)[1:]
-        if arguments[0] == "train":
-            arguments += ["--backbone", encoder, "--max-steps", 60, "--learning-rate", 3e-3]
-        result = cli(*arguments)
-        assert result.code == 0, result.err
-    assert json.loads(result.out)["events"][0]["trigger"] == {"start": 5, "end": 10, "text": "hired"}
+    tiny.write(tmp_path / "articles/news.jsonl", [label])
+    printed = run_commands(cli, PAGES[0], "--backbone", encoder, "--max-steps", 60, "--learning-rate", 3e-3)
+    assert json.loads(printed[3])["events"][0]["trigger"] == {"start": 5, "end": 10, "text": "hired"}
+    assert "hired" in (tmp_path / "report-tables/events-Hire.csv").read_text(encoding="utf-8")
     for page in PAGES:
         for block in blocks(page, "python"):
             exec(block, {})

@@ -22,6 +22,7 @@ class Precision(StrEnum):
     auto = "auto"
     fp32 = "fp32"
     bf16 = "bf16"
+    int8 = "int8"
 
 
 ModelOption = Annotated[Model, typer.Option("--model", help="The kind of model.")]
@@ -56,7 +57,8 @@ DeviceOption = Annotated[
     str | None, typer.Option("--device", help="Such as cpu, cuda:1 or mps. By default, a GPU if there is one.")
 ]
 PrecisionOption = Annotated[
-    Precision, typer.Option("--precision", help="auto is bf16 on a GPU that has it, and otherwise fp32.")
+    Precision,
+    typer.Option("--precision", help="auto is bf16 on a GPU that has it, and otherwise fp32. int8 is for CPUs."),
 ]
 
 

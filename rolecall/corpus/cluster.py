@@ -39,10 +39,8 @@ class Cluster:
             raise RolecallError('--ray needs Ray. Install it on every node: pip install "rolecall[ray]".') from None
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
-        except (ConnectionError, ValueError) as error:
-            raise RolecallError(
-                f"There is no Ray cluster at {address} ({error}). Start one with `ray start --head`."
-            ) from None
+        except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+            raise RolecallError(f"The Ray cluster at {address} could not be joined: {error}") from None
 
     def write_shards(
         self, extractor: Extractor, folder: Path, shards: Iterable[tuple[int, list[Record]]], count: int

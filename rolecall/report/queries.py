@@ -41,9 +41,8 @@ counted AS (
     GROUP BY type, a.role, b.role, lower(tidy(a.text)), lower(tidy(b.text))
 )
 SELECT type, role, other_role, words, other_words, n FROM counted
-WINDOW roles AS (PARTITION BY type, role, other_role)
-QUALIFY row_number() OVER (roles ORDER BY n DESC, words, other_words) <= $top
-ORDER BY type, sum(n) OVER roles DESC, role, other_role, n DESC, words, other_words
+QUALIFY row_number() OVER (PARTITION BY type, role, other_role ORDER BY n DESC, words, other_words) <= $top
+ORDER BY type, sum(n) OVER (PARTITION BY type, role, other_role) DESC, role, other_role, n DESC, words, other_words
 """
 _TOTALS = r"""
 SELECT count(*), count_if(len(events) > 0), sum(len(regexp_extract_all(text, '[^\s\p{Z}]+'))), sum(len(events)),
