@@ -4,7 +4,10 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 OLDEST := $(VENV)/oldest-transformers
 
-.PHONY: demo test lint install
+DATA ?= $(ROLECALL_TEST_DATA)
+MODELS ?= out/bench
+
+.PHONY: demo test lint install bench
 
 demo: $(INSTALLED)
 	$(BIN)/rolecall demo
@@ -19,6 +22,30 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 install: $(INSTALLED)
+
+# DATA holds local copies of the corpora: see docs/results.md. The first run also trains four small models.
+bench: $(INSTALLED) | $(foreach name,rose noreventgen news demo,$(MODELS)/$(name)/config.json)
+	$(BIN)/pip install --quiet ctranslate2
+	$(BIN)/python benchmarks/backbone.py $(DATA)
+	$(BIN)/python benchmarks/pipeline.py $(MODELS)/rose $(DATA)/mlee
+	$(BIN)/python benchmarks/pipeline.py $(MODELS)/noreventgen $(DATA)/mlee
+	$(BIN)/python benchmarks/generation.py $(MODELS)/news $(DATA)/wikievents-2level
+	$(BIN)/python benchmarks/archive.py $(MODELS)/demo
+	$(BIN)/python benchmarks/commands.py $(MODELS)/rose $(DATA)
+	$(BIN)/python benchmarks/loading.py $(DATA)
+
+ifneq ($(filter bench,$(MAKECMDGOALS)),)
+$(if $(DATA),,$(error Name the folder of corpora: make bench DATA=FOLDER))
+endif
+
+$(MODELS)/%/config.json: | $(INSTALLED)
+	$(BIN)/rolecall train examples/recipes/$*-mlee-cpu.yaml --data-dir $(DATA)/mlee --output-dir $(@D)
+
+$(MODELS)/news/config.json: | $(INSTALLED)
+	$(BIN)/rolecall train --model noreventgen --dataset $(DATA)/wikievents-2level --backbone google-t5/t5-small --num-train-epochs 2 --output-dir $(@D)
+
+$(MODELS)/demo/config.json: | $(INSTALLED)
+	$(BIN)/rolecall demo --output-dir $(@D)
 
 $(INSTALLED): setup.cfg constraints.txt
 	$(PYTHON) -m venv $(VENV)

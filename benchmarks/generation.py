@@ -10,14 +10,13 @@ length-sorted batches, at their best batch size. All stop at the same length.
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
-from statistics import median
 from typing import Any
 
 import ctranslate2
 import torch
+from timing import race, seconds
 
 import rolecall
 from rolecall.data import read_corpus
@@ -26,7 +25,6 @@ from rolecall_core.sentences import sentences_of
 WITH_EVENTS, WITHOUT_EVENTS = 200, 800
 MAX_TOKENS = 128
 BATCH_SIZES = (16, 32, 64, 128)
-ROUNDS = 3
 TARGETS = {"stock generate": 5.0, "CTranslate2": 1.5}
 
 
@@ -68,12 +66,6 @@ def convert(pipeline: Any) -> Any:
         return ctranslate2.Translator(f"{folder}/converted", compute_type="float32", intra_threads=threads)
 
 
-def seconds(run: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    run()
-    return time.perf_counter() - started
-
-
 def main(checkpoint: str, dataset: str) -> None:
     sentences = news_like_sentences(dataset)
     pipeline = rolecall.load(checkpoint, device="cpu")
@@ -95,8 +87,7 @@ def main(checkpoint: str, dataset: str) -> None:
         print(f"{name}, seconds by batch size:", ", ".join(f"{size}: {took:.1f}" for size, took in trials.items()))
         engines[name] = partial(peer, min(trials, key=trials.__getitem__))
 
-    rounds = [{name: seconds(run) for name, run in engines.items()} for _ in range(ROUNDS)]
-    times = {name: median(times[name] for times in rounds) for name in engines}
+    times = race(engines)
     for name, took in times.items():
         target = f" (target {TARGETS[name]})" if name in TARGETS else ""
         print(f"{name}: {len(sentences) / took:.0f} sentences/s; rolecall is {took / times['rolecall']:.2f}x{target}")

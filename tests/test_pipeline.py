@@ -10,6 +10,7 @@ import torch
 
 import rolecall
 from rolecall import RolecallError
+from rolecall_core.linear import HAS_INT8
 
 
 @pytest.fixture(params=["rose", "noreventgen"])
@@ -24,6 +25,14 @@ def test_a_hard_case_is_learnt_and_comes_back_with_exact_offsets(pipeline, gold)
     assert tiny.spans(found) == tiny.spans(gold)
     tiny.assert_spans_are_slices(found)
     assert all(0 < item["score"] <= 1 for event in found["events"] for item in [event, *event["arguments"]])
+
+
+@pytest.mark.skipif(not HAS_INT8, reason="needs an x86 CPU")
+def test_int8_finds_the_same_spans_with_other_scores_and_leaves_fp32_as_it_was(pipeline):
+    texts = ["Acme hired Bo, and Zeta hired Cy.", "Acme laid off Cy.", "Oslo hired Acme, and shelled Bo."]
+    exact, coarse = pipeline(texts), pipeline(texts, precision="int8")
+    assert [*map(tiny.spans, coarse[:2])] == [*map(tiny.spans, exact[:2])]
+    assert coarse != exact == pipeline(texts)
 
 
 def test_offsets_count_characters(pipeline):

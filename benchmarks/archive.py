@@ -1,0 +1,66 @@
+"""`rolecall extract` from 10,000 to 100,000 short documents, and `report` on the result. Linux only.
+
+    rolecall demo --output-dir CHECKPOINT
+    python benchmarks/archive.py CHECKPOINT
+
+The documents are the bundled English passages over and over, each with an id, a date and tags. Nothing is cached by text.
+"""
+
+import json
+import sys
+import tempfile
+from importlib import resources
+from itertools import cycle, islice
+from pathlib import Path
+
+from timing import python, report
+
+SIZES = (10_000, 100_000)
+# The command, with the time in the model's pipeline and in loading it printed at the end.
+EXTRACT = """
+import atexit, time
+from rolecall.cli import main
+from rolecall.corpus.extractor import Extractor
+
+def warm_up(self, own=Extractor.warm_up):
+    started = time.perf_counter()
+    own(self)
+    loading = time.perf_counter() - started
+    atexit.register(lambda: print(self.seconds, loading, time.perf_counter() - began))
+
+Extractor.warm_up, began = warm_up, time.perf_counter()
+main()
+"""
+
+
+def write_archive(path: Path, size: int) -> None:
+    sample = resources.files("rolecall").joinpath("samples/news_en.jsonl").read_text(encoding="utf-8").splitlines()
+    with path.open("w", encoding="utf-8") as file:
+        for number, line in enumerate(islice(cycle(sample), size)):
+            meta = {
+                "date": f"2024-{number % 12 + 1:02}-{number % 28 + 1:02}",
+                "tags": [f"tag {number % 7}", f"rare {number}"],
+            }
+            print(json.dumps({"id": number, "text": json.loads(line)["text"], **meta}), file=file)
+
+
+def main(checkpoint: str) -> None:
+    runs = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for size in SIZES:
+            source, folder = Path(scratch, f"{size}.jsonl"), Path(scratch, f"{size}")
+            write_archive(source, size)
+            run = python("-c", EXTRACT, "extract", checkpoint, source, "-o", folder)
+            model, loading, whole = map(float, run.output.split()[-3:])
+            runs.append(run)
+            print(f"{size:,} documents: {run.seconds:.0f} s, {size / run.seconds:.0f} a second, {run.megabytes:.0f} MB")
+            report("  share of the time in reading and writing", 1 - model / (whole - loading), most=0.1)
+            page = python("-m", "rolecall", "report", folder, "--by", "tags", "-o", Path(scratch, "report.html"))
+            sentences = Path(scratch, "report-tables/statistics.csv").read_text(encoding="utf-8").splitlines()[2]
+            print(f"  report: {page.seconds:.1f} s, {page.megabytes:.0f} MB; {sentences}")
+    report("growth of peak memory", runs[1].megabytes / runs[0].megabytes, most=1.2)
+    report("growth of time", runs[1].seconds / runs[0].seconds, most=11)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
