@@ -3,7 +3,7 @@
     rolecall demo --output-dir CHECKPOINT
     python benchmarks/archive.py CHECKPOINT
 
-The documents are the bundled English passages over and over, each with an id, a date and tags. Nothing is cached by text.
+The documents are the bundled English passages over and over, each with an id, a date and tags.
 """
 
 import json

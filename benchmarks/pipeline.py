@@ -26,9 +26,8 @@ def precisions(pipeline: Any, gold: list[Any], given_triggers: bool) -> None:
     scores = {name: rolecall.score(gold, run())["arg_c"]["f1"] for name, run in runs.items()}
     times = race(runs)
     for name, took in times.items():
-        print(
-            f"{task}, {name}: {len(gold) / took:.1f} documents/s, {times['fp32'] / took:.2f}x, arg_c {100 * scores[name]:.1f}"
-        )
+        speed = f"{len(gold) / took:.1f} documents/s, {times['fp32'] / took:.2f}x"
+        print(f"{task}, {name}: {speed}, arg_c {100 * scores[name]:.1f}")
 
 
 def compiled(pipeline: Any, gold: list[Any]) -> None:
