@@ -16,6 +16,7 @@ SUFFIXES = (".jsonl", ".json", ".ndjson", ".jsonlines")
 
 Rows = Iterator[tuple[str, object]]  # unchecked values, each after its place
 
+_OPENS_A_WHOLE = re.compile(r'\[\s*([]{["\d]|$)|\{$')
 _NEXT_VALUE = re.compile(r"\S")
 _NEXT_ITEM = re.compile(r"[^\s,]")
 
@@ -33,7 +34,7 @@ def read_json(path: Path, reading: Reading) -> Rows:
 
 def _spans_lines(first_line: str, path: Path) -> bool:
     """Tell an array or indented JSON from JSON Lines, which many programs also save as .json."""
-    if first_line.startswith("[") or first_line == "{":
+    if _OPENS_A_WHOLE.match(first_line):
         return True
     if unzipped(path).suffix.lower() != ".json":
         return False

@@ -97,6 +97,12 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
         raise RolecallError(
             'the row has no "text", and no other row of its document has. Fill it in, or delete the row.'
         )
+    numbered = {row.cells["document"].strip() for row in rows if {"document", "id"} <= row.cells.keys()}
+    if len(numbered) > 1:
+        raise RolecallError(
+            f"the documents {' and '.join(sorted(numbered)[:2])} have the same id, {show(first['id'])}. "
+            "Give each its own id, or both one number."
+        )
     saved = first.get("text", "")
     meta = {column: cell for column, cell in first.items() if column not in COLUMNS}
     fields = {"id": first["id"].strip() if "id" in first else None, "meta": first.get("meta")}
@@ -105,7 +111,7 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
         record["meta"] = record.get("meta", {}) | meta
     reading.note("Texts read with LF line ends, as their offsets count no CR", rows[0].place, record["text"] != saved)
     events, sound = RowEvents(record["text"]), 0
-    for place, cells, fault in rows:
+    for place, cells, _, fault in rows:
         with reading.row(place):
             if fault:
                 raise RolecallError(fault)
@@ -126,7 +132,7 @@ def _text_as_labelled(saved: str, rows: list[Row]) -> str:
         return saved
     given = [
         (cells[what], int(start))
-        for _, cells, _ in rows
+        for _, cells, *_ in rows
         for what in ("trigger", "argument")
         if what in cells and (start := offsets(cells, what)[0]) and start.isdecimal() and len(start) < 10
     ]

@@ -20,5 +20,5 @@ def read_parquet(path: Path, only: list[int] | None = None) -> Rows:
             rows = chain.from_iterable(batch.to_pylist() for batch in batches)
             for number, row in zip(only or count(), rows, strict=False):
                 yield f"{path}, row {number + 1}", row
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, OverflowError) as error:
         raise RolecallError(f"{path}: this cannot be read as Parquet ({error}). Write or download it again.") from None

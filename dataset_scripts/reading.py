@@ -61,14 +61,14 @@ class Reading:
             self.broken_files += 1
             self.fault(str(error))
 
-    def collect(self, records: PlacedRecords) -> tuple[list[str], list[Record]]:
-        """Return the places and the records of one split, in which no id may repeat."""
+    def collect(self, records: PlacedRecords, *, unique_ids: bool = True) -> tuple[list[str], list[Record]]:
+        """Return the places and the records of one split."""
         places: list[str] = []
         collected: list[Record] = []
         first_places: dict[str, str] = {}
         with _collector_paused():
             for place, record in records:
-                if "id" in record:
+                if unique_ids and "id" in record:
                     if record["id"] in first_places:
                         self.fault(
                             f"{place}: the id {show(record['id'])} is already used at {first_places[record['id']]}. "

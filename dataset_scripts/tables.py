@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,11 +31,12 @@ class Header(NamedTuple):
 class Row(NamedTuple):
     place: str
     cells: dict[str, str]  # by column, without the empty ones
+    width: int
     fault: str | None = None
 
 
 class BrokenRowError(RolecallError):
-    """After it, the table can be iterated again, but where its next row starts is not certain."""
+    """After it, the table can be iterated again, from the row's second line."""
 
 
 class Table:
@@ -52,28 +55,53 @@ class Table:
         self._header = snake_case(split(line, delimiter))
         if fault := describe_bad_byte(line, reading.encoding) or self._describe_repeats():
             raise RolecallError(f"{self.name}, line {self._header_line}: {fault}")
-        rest = chain(head[self._header_line :], lines)
-        self._reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=f"{delimiter} " in line, strict=True)
+        self._lines, self._line, self._delimiter = lines, self._header_line, delimiter
+        self._waiting, self._taken = deque(head[self._header_line :]), list[str]()
+        self._new_reader = partial(
+            csv.reader, delimiter=delimiter, skipinitialspace=f"{delimiter} " in line, strict=True
+        )
+        self._reader = self._new_reader(self._feed())
 
     def __iter__(self) -> Iterator[Row]:
         while True:
-            first = self._header_line + self._reader.line_num + 1
-            place = f"{self.name}, line {first}"
-            try:
-                cells = next(self._reader, None)
-            except csv.Error as error:
-                self._is_adrift, last = True, self._header_line + self._reader.line_num
-                raise BrokenRowError(
-                    f"{place}: this is not valid CSV{f', up to line {last}' * (last > first)} ({error}). Put a cell "
-                    f"that holds quotes in quotes, and double those inside it. A text may have {MAX_CHARACTERS:,} "
-                    "characters."
-                ) from None
-            if cells is None:
+            place = f"{self.name}, line {self._line + 1}"
+            if (cells := self._next_cells(place)) is None:
                 return
             if any(map(str.strip, cells)) and not self._repeats_header(cells):
                 named = zip(self.columns, cells, strict=False)
                 filled = {column: unguard(cell) for column, cell in named if column and cell.strip()}
-                yield Row(place, filled, describe_bad_byte("".join(cells), self._encoding) or self._misfit(cells))
+                fault = describe_bad_byte("".join(cells), self._encoding) or self._misfit(cells)
+                yield Row(place, filled, len(cells), fault)
+
+    def _feed(self) -> Iterator[str]:
+        while line := self._waiting.popleft() if self._waiting else next(self._lines, ""):
+            self._taken.append(line)
+            yield line
+
+    def _next_cells(self, place: str) -> list[str] | None:
+        """A stray quote costs its own line, and not the rows that it would swallow."""
+        taken = self._taken = []
+        try:
+            cells, cause = next(self._reader, None), None
+        except csv.Error as error:
+            cells, cause = None, str(error)
+        if cause is None and not (len(taken) > 1 and all(map(self._is_plain_row, taken))):
+            self._line += len(taken)
+            return cells
+        self._line += 1
+        self._waiting.extendleft(reversed(taken[1:]))
+        self._reader = self._new_reader(self._feed())
+        if self._is_plain_row(taken[0]):
+            return taken[0].rstrip("\r\n").split("\t")
+        self._is_adrift = True
+        raise BrokenRowError(
+            f"{place}: this is not valid CSV ({cause}). Put a cell that holds quotes in quotes, and double those "
+            f"inside it. A text may have {MAX_CHARACTERS:,} characters."
+        )
+
+    def _is_plain_row(self, line: str) -> bool:
+        """Many programs write tab-separated files in which a quote is just a quote."""
+        return self._delimiter == "\t" and line.count("\t") == len(self.columns) - 1
 
     def _misfit(self, cells: list[str]) -> str | None:
         self._is_adrift &= len(cells) != len(self.columns)

@@ -51,6 +51,7 @@ def read_corpus(
     encoding: str = "utf-8",
     *,
     keep_faults: bool = False,
+    unique_ids: bool = True,
 ) -> Corpus:
     """Read and check a corpus. A file, or a folder without splits, is the split `train`.
 
@@ -72,7 +73,7 @@ def read_corpus(
         corpus = Corpus(name_of(expand_home(name_or_path)), None, {}, {}, faults)
         files, read = _find_files(name_or_path, format), partial(read_files, format=format)
     for split, in_split in files.items():
-        corpus.places[split], corpus.splits[split] = reading.collect(read(in_split, reading))
+        corpus.places[split], corpus.splits[split] = reading.collect(read(in_split, reading), unique_ids=unique_ids)
     corpus.broken_files = reading.broken_files
     reading.report_notes()
     if faults and not keep_faults:
@@ -82,8 +83,10 @@ def read_corpus(
     return corpus
 
 
-def read_split(path: Location, format: str | None = None, encoding: str = "utf-8") -> list[Record]:
-    splits = read_corpus(path, format=format, encoding=encoding).splits
+def read_split(
+    path: Location, format: str | None = None, encoding: str = "utf-8", *, unique_ids: bool = True
+) -> list[Record]:
+    splits = read_corpus(path, format=format, encoding=encoding, unique_ids=unique_ids).splits
     if len(splits) > 1:
         raise RolecallError(
             f"{path} holds several splits ({', '.join(splits)}), and one is needed. "

@@ -146,17 +146,49 @@ def test_bad_rows_are_rejected_with_place_and_reason_and_the_run_goes_on(extract
     assert "--encoding" in rejects[1]["reason"]
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "texts", "code"),
+    [
+        (
+            "a.tsv",
+            'id\ttext\n1\t"We won\n2\t"Hi," he said\n3\t"A\n4\tis 5"\n',
+            ['"We won', '"Hi," he said', '"A', 'is 5"'],
+            0,
+        ),
+        ("a.csv", 'id,text\n1,"We won\n2,b\n3,c\n', ["b", "c"], 3),
+        ("a.csv", "id,text\n1,a\nrest\n2,\n", ["a", ""], 3),
+        ("a.jsonl", '[INFO] started\n{"text": "a", "n": NaN}\n{"text": null}', ["a"], 3),
+    ],
+)
+def test_a_stray_quote_or_line_costs_no_other_row(extract, name, content, texts, code):
+    result = extract({name: content})
+    assert (result.texts, result.code) == (texts, code)
+
+
+def test_an_archives_own_events_pass_through_and_a_file_without_a_named_column_is_named(extract):
+    files = {"in/a.jsonl": '{"title": "A", "body": "a", "events": [{"name": "OL"}]}', "in/b.jsonl": '{"title": "B"}'}
+    result = extract(files, "--text-column", "title", "--text-column", "body")
+    assert result.documents[0]["meta"] == {"events": [{"name": "OL"}]}
+    assert '"body": 1, in in/b.jsonl' in result.err
+
+
+def test_documents_with_one_id_are_never_merged_through_csv(extract, cli):
+    assert extract({"a.csv": f"id,text\n7,{PLAIN['text']}\n7,{PLAIN['text']}\n"}, "-o", "out.csv").code == 0
+    assert "have the same id" in cli("convert", "out.csv").err
+
+
 def test_rejects_of_a_file_lie_beside_it_until_a_clean_run(extract, tmp_path):
     assert extract({"a.jsonl": LINES + b"oops"}, "-o", "out.jsonl").code == 3
     assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 2
-    assert json.loads((tmp_path / "out.rejects.jsonl").read_text())["place"] == "a.jsonl, line 3"
+    assert json.loads((tmp_path / "out.jsonl.rejects.jsonl").read_text())["place"] == "a.jsonl, line 3"
     assert extract({"a.jsonl": LINES}, "-o", "out.jsonl").code == 0
-    assert not (tmp_path / "out.rejects.jsonl").exists()
+    assert not (tmp_path / "out.jsonl.rejects.jsonl").exists()
 
 
 def test_an_output_folder_inside_the_input_is_not_read(extract):
     for _ in range(2):
         assert extract({"in/a.txt": "Hi."}, "-o", "in/events").code == 0
+    assert "next run would read it" in extract({"in/a.txt": "Hi."}, "-o", "in/out.jsonl").err
     assert extract({"in/a.txt": "Hi."}).texts == ["Hi."]
 
 

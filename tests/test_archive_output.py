@@ -126,6 +126,7 @@ def test_input_that_changes_during_the_run_is_not_mixed_in(extract, tmp_path, mo
 
 def test_a_folder_of_other_files_of_another_run_or_of_a_newer_format_is_left_alone(extract, cli, tmp_path):
     mine = tiny.write(tmp_path / "mine/part-000000.parquet", [PLAIN])
+    tiny.write(tmp_path / "mine/_manifest.json", [{"format_version": 1}])
     assert "holds other files" in extract("--overwrite", output="mine").err
     assert json.loads(mine.read_text()) == PLAIN
     extract()

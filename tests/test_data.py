@@ -92,7 +92,7 @@ def test_faulty_corpus_is_refused(make, files, options, message):
 
 
 def test_inputs_are_whole_text_files_and_records_at_any_depth(make, caplog):
-    files = {"a.txt": "\ufeffOne\r\n\r\nTwo\r\n", "b/c.jsonl": '{"text": "Hi.", "events": [{"junk": 1}]}', "d.pdf": ""}
+    files = {"a.txt": "\ufeffOne\r\n\r\nTwo\r\n", "b/c.jsonl": '{"text": "Hi.", "events": [{"type": 1}]}', "d.pdf": ""}
     assert list(Documents([make(files)])) == [
         {"id": "data/a.txt", "text": "One\r\n\r\nTwo\r\n", "events": []},
         {"text": "Hi.", "events": []},

@@ -66,6 +66,8 @@ def test_top_and_excluded_tags_narrow_the_report(report):
         ("""['a, b', "c's"]""", [], ["a, b", "c's"]),
         ("a; c;", ["--tag-separator", ";"], ["a", "c"]),
         ("a, b", ["--tag-separator", "none"], ["a, b"]),
+        ([{"name": "a", "id": 1}], [], ["a"]),
+        ('{a,"b c"}', ["--tag-separator", ","], ["a", "b c"]),
         (7, [], ["7"]),
     ],
 )
@@ -88,6 +90,9 @@ def test_a_possible_separator_is_asked_for(report):
         (["3/5/2024 2:30 PM", "3/13/2024"], []),
         (["5. mars 2024 kl. 14:30", "March 13, 2024"], []),
         (["Tue, 05 Mar 2024 10:00:00 +0100", "Wed Mar 13 10:00:00 2024"], []),
+        (["Tue 05/03/2024 10:00", "kl. 14:30 13.03.2024"], []),
+        (["tirsdag 5. mars 2024 kl. 14.30", "Wed, 13 Mar 2024 10:00:00 GMT"], []),
+        (["45356", 45364.5], ["--date-format", "excel"]),
         ([1709632800, 1710324000000], []),
         (["5.3.24", "13-Mar-24"], ["--date-format", "dmy"]),
         (["065 2024 10", "073 2024 11"], ["--date-format", "%j %Y %H"]),
@@ -98,7 +103,9 @@ def test_dates_in_any_spelling_give_the_same_timeline(report, values, flags):
     assert result.tables["timeline"][1::8] == ["2024-03-05/1/1", "2024-03-13/1/1"], result.err
 
 
-@pytest.mark.parametrize("values", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/13/2024"], ["13.02.24"]])
+@pytest.mark.parametrize(
+    "values", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/13/2024"], ["13.02.24"], ["Mon 03/02/2024"]]
+)
 def test_an_ambiguous_date_is_asked_for(report, values):
     result = report(with_column("date", values))
     assert (result.code, "--date-format" in result.err, result.tables) == (1, True, {})
@@ -106,9 +113,9 @@ def test_an_ambiguous_date_is_asked_for(report, values):
 
 
 def test_unreadable_dates_are_counted_and_never_completed(report):
-    result = report(with_column("date", ["2024-03-05", "March 2024", "2024-02-30", "soon"]))
+    result = report(with_column("date", ["2024-03-05", "March 2024", "2024-02-30", "9999-12-31", "1970-01-01"]))
     assert result.tables["timeline"][1:] == ["2024-03-05/1/1"]
-    assert 'no readable date in "date": 3' in result.err
+    assert 'no readable date in "date": 4' in result.err
 
 
 def test_a_new_report_replaces_its_own_tables_and_no_others(report, cli, tmp_path):

@@ -37,7 +37,7 @@ def pieces(text: str, events: Sequence[Mapping[str, Any]], *, excerpt: bool = Fa
         part = text[start:end]
         if excerpt and not covering:
             part = _shortened(part, keep_start=start > 0, keep_end=end < len(text) or start == 0)
-        closes = sorted(closing[end], key=lambda mark: (-mark.start, not mark.is_trigger))
+        closes = sorted(closing[end], key=lambda mark: (-mark.start, mark.is_trigger))
         triggers, arguments = (sorted({m.event for m in covering if m.is_trigger == kind}) for kind in (True, False))
         yield Piece(part, opening[start], closes, triggers, arguments)
         covering.difference_update(closes)

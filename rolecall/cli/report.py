@@ -36,7 +36,7 @@ def report(
         str | None, typer.Option("--date-column", help="By default one such as date or published. Or none.")
     ] = None,
     date_format: Annotated[
-        str | None, typer.Option("--date-format", help="dmy, mdy, ymd, or a pattern such as %d.%m.%Y.")
+        str | None, typer.Option("--date-format", help="dmy, mdy, ymd, excel, or a pattern such as %d.%m.%Y.")
     ] = None,
     gold: Annotated[
         str | None, typer.Option("--gold", metavar="NAME|PATH", help="Labels whose event types to show beside.")
@@ -48,6 +48,8 @@ def report(
     from rolecall.report.build import Settings, write_report
 
     check_page_file(output, [events, gold])
+    if output.resolve().is_relative_to(events.resolve()):
+        raise RolecallError(f"Other files in {events} would keep pandas from opening it. Give -o a name outside it.")
     if by is None and (exclude_tags or tag_separator):
         raise RolecallError("--exclude-tags and --tag-separator go with --by, which names the column of tags.")
     gold_types = None

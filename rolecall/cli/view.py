@@ -46,7 +46,7 @@ def view(
         shards, planned = written_shards(path)
         notes += [f"The run is unfinished: it has {len(shards):,} of its {planned:,} shards."] * (len(shards) < planned)
     else:
-        found = read_split(records, format, encoding) if gold is None else read_split(records)
+        found = read_split(records, format, encoding, unique_ids=False) if gold is None else read_split(records)
         if gold is not None:
             expected = read_split(gold, format, encoding)
             found = [predicted for _, predicted in pair_documents(expected, found)]

@@ -53,6 +53,8 @@ class Cluster:
         gpus = 0 if extractor.options.get("device") == "cpu" else int(resources.get("GPU", 0))
         size = min(gpus or max(int(resources.get("CPU", 0)), 1), count)
         logger.info("Ray workers: %d, each with a %s.", size, "GPU" if gpus else "core")
+        if size and ray.available_resources().get("GPU" if gpus else "CPU", 0) < 1:
+            logger.warning("The cluster has none of these free now, so the run waits.")
         workers: Any = ray.remote(num_cpus=1, num_gpus=min(gpus, 1), max_restarts=-1, max_task_retries=RETRIES)(Worker)
         model = str(Path(extractor.model).resolve()) if Path(extractor.model).exists() else extractor.model
         pool = ActorPool([workers.remote(replace(extractor, model=model), extractor.identity) for _ in range(size)])
@@ -65,10 +67,10 @@ class Cluster:
                 while idle := pool.pop_idle():  # A worker whose node is gone may be waiting for this one's place.
                     ray.kill(idle)
                 yield pool.get_next_unordered()
-        except ray.exceptions.RayTaskError as error:
-            raise (error.cause if isinstance(error.cause, RolecallError | OSError) else error) from None
         except ray.exceptions.RayError as error:
-            cause = str(error).splitlines()[0]
-            raise RolecallError(f"The cluster failed ({cause}). Run the same command again to resume.") from None
+            cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
+            if isinstance(cause, RolecallError | OSError):
+                raise cause from None
+            raise RolecallError(f"A worker failed: {cause}\nRun the same command again to resume.") from None
         finally:
             ray.shutdown()

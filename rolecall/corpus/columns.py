@@ -7,7 +7,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from dataset_scripts.tables import DELIMITERS, Header, no_header, possible_headers, split
 from rolecall_core.errors import RolecallError
@@ -15,6 +18,7 @@ from rolecall_core.values import show
 
 _NO_DELIMITER = "\x1f"  # A spreadsheet that saves one column leaves the other two delimiters unquoted.
 _COLUMN_NAME = re.compile(r"[\w-]+( [\w-]+){0,2}")
+_LABEL_KEYS = {"type", "trigger", "arguments", "kind"}
 _RECORD_LISTS = ("events", "sentences", "words", "invalid")
 
 
@@ -39,7 +43,7 @@ class Columns:
         own: dict[str, Any] = {}
         meta: dict[str, Any] = {}
         for column, value in row.items():
-            if value is None:
+            if value is None or value != value:  # pandas writes NaN for an empty cell
                 continue
             key = key_of(column)
             if key in wanted or key == id_key or self._is_the_records(key, value):
@@ -48,15 +52,19 @@ class Columns:
             else:
                 meta[column] = value
         identifier = own.get(id_key)
+        if isinstance(identifier, UUID | Decimal | date):
+            identifier = str(identifier)
         parts = {key: own.pop(key) for key in wanted if key in own}
         if not parts and not may_be_empty:
-            raise missing_column(wanted[0], [column for column, value in row.items() if value is not None])
+            if any(key_of(column) in wanted for column in row):
+                raise RolecallError(f'{show(wanted[0])} is null. Give the row a text, or "" if it has none.')
+            raise missing_column(wanted[0], row)
         for key, part in parts.items():
             if not isinstance(part, str):
                 raise RolecallError(f"{show(key)} must be text, but it is {show(part)}.")
         own.pop(id_key, None)
         inner = _as_object(own.pop("meta", {})) or {}
-        if clash := next((key for key in meta if inner.get(key, meta[key]) != meta[key]), None):
+        if clash := next((key for key in meta if key in inner and inner[key] != meta[key]), None):
             raise RolecallError(f'{show(clash)} has one value in the row and another in its "meta". Rename one.')
         text = "\n\n".join(filter(None, parts.values()))
         return {**own, "id": identifier, "text": text, "meta": {**inner, **meta} or None}
@@ -71,7 +79,7 @@ class Columns:
             return not self.text and all(
                 isinstance(item, list) and isinstance(item[0], int) for item in value[:1] if item
             )
-        return all(isinstance(item, Mapping) for item in value[:1])
+        return all(isinstance(item, Mapping) and _LABEL_KEYS & set(map(key_of, item)) for item in value[:1])
 
     def find_header(self, head: list[str]) -> Header:
         wanted = {key_of(name) for name in (*(self.text or ["text"]), *filter(None, [self.id]))}

@@ -19,7 +19,7 @@ from .columns import Columns
 from .readers import FileReader
 from .sources import REMEDY, TEXT_FORMATS, files_in, find_source
 
-# After this many rows without a document, or without a column that was named, the command is taken to be wrong.
+# After this many rows without a document, the command is taken to be wrong.
 PATIENCE = 1000
 
 _FAULT = re.compile(r'(.*?(?: \(id "(?:[^"\\]|\\.)*"\))?(?:, event \d+)?): (.*)', re.DOTALL)
@@ -70,15 +70,13 @@ class Documents:
         faults: list[str] = []
         reading = Reading(self._encoding, self._keep_events, faults, "surrogateescape")
         reader = FileReader(reading, self._columns, self._format)
-        for count, (place, value) in enumerate(self._values(reader, reading), 1):
+        for place, value in self._values(reader, reading):
             try:
                 record = check_input(value, place, keep_events=self._keep_events)
             except RolecallError as error:
                 faults.append(str(error))
             else:
                 yield from chain(_rejects(faults), [record])
-            if count == PATIENCE:
-                reader.check_columns()
         yield from _rejects(faults)
         reader.check_columns()
         if not self._has_reported:

@@ -15,7 +15,7 @@ from .manifest import MANIFEST, REJECTS, SHARD_FILES, Manifest, is_output, read_
 
 # `datasets` would otherwise take the manifest and the rejects for data.
 _DATASET_FILE = ".huggingface.yaml"
-_DATASET_CONFIG = f"configs:\n- config_name: default\n  data_files:\n  - split: train\n    path: {SHARD_FILES}\n"
+_DATASET_CONFIG = "configs:\n- config_name: default\n  data_files:\n  - split: train\n    path: part-*.parquet\n"
 
 
 def check_folder(folder: Path) -> None:
@@ -37,7 +37,8 @@ def check_same_run(folder: Path, manifest: Manifest) -> None:
         if (before := earlier["options"].get(name)) != value
     ]
     if earlier["shards"] != manifest["shards"]:
-        changes.append(f"other input ({earlier['documents']:,} documents then, {manifest['documents']:,} now)")
+        counts = f"{earlier['documents']:,} documents then, {manifest['documents']:,} now"
+        changes.append(f"other input ({counts}; a text file's path, as given, is its id)")
     if changes:
         raise RolecallError(
             f"{folder} was written with {' and '.join(changes)}, and runs are never mixed. "

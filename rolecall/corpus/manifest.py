@@ -9,7 +9,7 @@ from rolecall_core.errors import RolecallError
 FORMAT_VERSION = 1
 # pandas and PyArrow pass over names that start with an underscore or a dot.
 MANIFEST, REJECTS = "_manifest.json", "_rejects.jsonl"
-SHARD_FILES = "part-*.parquet"
+SHARD_FILES = f"part-{'[0-9]' * 6}.parquet"
 
 
 class ShardPlan(TypedDict):
@@ -33,7 +33,11 @@ def shard_path(folder: Path, number: int) -> Path:
 
 
 def is_output(path: Path) -> bool:
-    return (path / MANIFEST).is_file()
+    """Other programs write manifests too."""
+    if not (path / MANIFEST).is_file():
+        return False
+    with (path / MANIFEST).open("rb") as file:
+        return b'"rolecall_version"' in file.read(1000)
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,5 +1,6 @@
 """One file's rows, as unchecked records."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,7 @@ from .sources import file_kind
 
 _JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([{"\]]|$)|$)')
 _LABEL_COLUMNS = ("text", "type", "trigger")
+_CUT_SHORT = "the row ends before the text's column. If it goes on from the row above, put that cell in quotes."
 _READ_WHOLE = "Inputs read as one text (for a table, add --format csv; for a text on each line, --format lines)"
 
 
@@ -53,7 +55,10 @@ class FileReader:
             self._reading.note(_READ_WHOLE, name_of(file), self._format is None and "\n" in text.strip())
             yield name_of(file), text
         else:
-            yield str(file), {"id": str(file), "text": read_document(file, encoding).removeprefix("\ufeff")}
+            text = read_document(file, encoding).removeprefix("\ufeff")
+            if text.count("\0") > len(text) // 4:
+                raise RolecallError(f"{file}: the text is full of NULs. If it is UTF-16, add --encoding utf-16-le.")
+            yield str(file), {"id": os.fsencode(file).decode(errors="backslashreplace"), "text": text}
 
     def _read_lines(self, file: Path) -> Rows:
         for number, line in read_lines(file, self._reading.encoding, self._reading.errors):
@@ -80,16 +85,21 @@ class FileReader:
 
         table = Table(file, reading, find_header)
         if is_labelled:
+            if not reading.needs_labels:
+                reading.note("Tables read as labelled CSV, whose rows are grouped into documents", table.name)
             yield from labelled_csv.read_table(table, reading)
             return
         self._meet(table.columns)
         columns = self._columns_for(table.columns, file)
+        texts = set(map(key_of, columns.text or ["text"]))
+        needed = min(number for number, column in enumerate(table.columns, 1) if key_of(column) in texts)
         while True:
             try:
-                for place, cells, fault in table:
+                for place, cells, width, fault in table:
                     with reading.row(place):
-                        if fault:
-                            raise RolecallError(fault)
+                        if fault or width < needed:
+                            raise RolecallError(fault or _CUT_SHORT)
+                        reading.note("Rows with fewer cells than their header", place, width < len(table.columns))
                         yield place, columns.to_record(cells, may_be_empty=True)
                 return
             except BrokenRowError as error:
@@ -102,15 +112,20 @@ class FileReader:
             return
         head = list(islice(rows, 20))
         columns = self._columns_for((key for _, row in head if isinstance(row, Mapping) for key in row), file)
+        met: dict[str, None] = {}
         for place, row in chain(head, rows):
             with self._reading.row(place):
                 if isinstance(row, Mapping):
-                    self._meet(row)
+                    met |= dict.fromkeys(row) if columns.named else {}
                     row = columns.to_record(row)
                 yield place, row
+        self._meet(met)
+        for name in columns.named:
+            is_lacking = key_of(name) not in map(key_of, met)
+            self._reading.note(f'Files in which no row has the column "{name}"', name_of(file), is_lacking)
 
     def _meet(self, columns: Iterable[str]) -> None:
-        for column in columns if self._unmet else ():
+        for column in columns:
             self._met[column] = None
             self._unmet.pop(key_of(column), None)
 

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,8 +78,11 @@ def into_folder(
     if not overwrite:
         check_same_run(folder, manifest)
     cluster = None if ray is None else Cluster(ray)
-    if cluster is None or overwrite:  # Nothing is deleted for a model that cannot do the work.
+    # Nothing is deleted for a model that cannot do the work. A driver may lack its workers' hardware.
+    if cluster is None:
         extractor.warm_up()
+    elif overwrite:
+        replace(extractor, options=extractor.options | {"device": "cpu", "precision": "auto"}).warm_up()
     with claim(folder, manifest, overwrite=overwrite) as whole, Rejects(folder / REJECTS) as rejects:
         progress.begin(found.documents, kept=sum(found.shards[number]["documents"] for number in whole))
         shards = (
@@ -106,9 +109,15 @@ def into_stream(
 ) -> Outcome:
     """A pipe gets its first records without waiting for a survey of the whole input."""
     is_file = path is not None and (path.is_file() or not path.exists())
+    if (
+        path
+        and is_file
+        and (folder := next((s for s in documents.sources if s.resolve() in path.resolve().parents), None))
+    ):
+        raise RolecallError(f"{path} is in {folder}, so the next run would read it. Choose an output outside that.")
     found, rejects_file = survey(documents, limit) if limit or is_file else None, None
     if path and found and is_file:
-        rejects_file = path.with_suffix(".rejects.jsonl")
+        rejects_file = path.with_name(f"{path.name}.rejects.jsonl")
         if found.rejects and path.exists():
             logger.warning("Some rows are rejected, so the earlier %s is kept.", path)
             path = path.with_suffix(f".incomplete{path.suffix}")

@@ -55,6 +55,8 @@ def files_in(path: Path, format: str | None, output: Path | None, unread: list[P
 
 def file_kind(file: Path, format: str | None) -> str | None:
     """Name the kind that a file's suffix tells: JSON, parquet, csv, or brat for text."""
+    if format in TEXT_FORMATS and unzipped(file).suffix.lower() in ("", ".md", ".text"):
+        return "brat"
     return kind_of(unzipped(file), "brat" if format in TEXT_FORMATS else format)
 
 

@@ -63,7 +63,7 @@ def write_report(source: Path, output: Path, settings: Settings) -> tuple[Path, 
 
 def _shards(source: Path, scratch: Path) -> tuple[list[Path], list[str]]:
     if not is_output(source):
-        pq.write_table(to_table(read_split(source)), scratch / "records.parquet", row_group_size=1000)
+        pq.write_table(to_table(read_split(source, unique_ids=False)), scratch / "records.parquet", row_group_size=1000)
         return [scratch / "records.parquet"], []
     (files, planned), manifest = written_shards(source), read_manifest(source)
     if not files:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from dateutil.parser import parse, parserinfo
@@ -16,25 +16,42 @@ ORDERS = ("dmy", "mdy", "ymd")
 _NUMBERS = re.compile(r"(\d{1,4}) ?[./-] ?(\d{1,2}) ?[./-] ?(\d{1,4})(?![\d./-]\d).*")
 _MONTH_BETWEEN = re.compile(r"(\d\d?)[ ./-]+([^\W\d]+)[ ./-]+(\d\d)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_NO_PART_OF_THE_DATE = re.compile(
+    r"\bkl\b\.?(\s*\d\d?[.:]\d\d)?|\b(utc|gmt|[cemp]e?[sd]?t|den)\b"
+    r"|\b(mon|tue|wed|thu|fri|sat|sun|man|tir|ons|tor|fre|lør|søn)[a-z]*\b\.?",
+    re.IGNORECASE,
+)
+# What databases hold in the place of no date.
+_PLACEHOLDERS = (date(1899, 12, 30), date(1900, 1, 1), date(1970, 1, 1))
+_EXCEL_ZERO = _PLACEHOLDERS[0]
 _NORWEGIAN = "januar februar mars april mai juni juli august september okt/oktober november des/desember"
 
 
 class _Words(parserinfo):
     MONTHS: Any = tuple((*en, *no.split("/")) for en, no in zip(parserinfo.MONTHS, _NORWEGIAN.split(), strict=True))
-    JUMP: Any = (*parserinfo.JUMP, "kl")
 
 
 _WORDS = _Words()
 
 
 def read_dates(values: Collection[str], format: str | None, column: str) -> dict[str, date]:
-    """Return the values that are dates. `format` is one of `ORDERS` or a `strptime` pattern."""
+    """Return the values that are dates. `format` is one of `ORDERS`, `excel`, or a `strptime` pattern."""
     if format is not None and "%" in format:
-        return {value: day for value in values if (day := _by_pattern(value, format))}
-    if format is not None and format.lower() not in ORDERS:
+        days = {value: day for value in values if (day := _by_pattern(value, format))}
+    elif format is not None and format.lower() == "excel":
+        days = {v: _EXCEL_ZERO + timedelta(int(v[:5])) for v in values if re.fullmatch(r"\d{5}([.,]\d+)?", v)}
+    elif format is None or format.lower() in ORDERS:
+        bare = {value: _NO_PART_OF_THE_DATE.sub("", value).strip(" ,") for value in values}
+        read = _by_spelling(set(bare.values()), format, column)
+        days = {value: read[bare[value]] for value in values if read.get(bare[value]) not in (None, *_PLACEHOLDERS)}
+    else:
         raise RolecallError(
-            f"There is no date format {show(format)}. Give dmy, mdy, ymd, or a pattern such as %d.%m.%Y."
+            f"There is no date format {show(format)}. Give dmy, mdy, ymd, excel, or a pattern such as %d.%m.%Y."
         )
+    return {value: day for value, day in days.items() if 1600 <= day.year <= 2200}
+
+
+def _by_spelling(values: Collection[str], format: str | None, column: str) -> dict[str, date]:
     certain = {value: day for value in values if (day := _certain(value))}
     rest = [value for value in sorted(values) if value not in certain]
     readings = {
@@ -66,7 +83,7 @@ def _certain(value: str) -> date | None:
     with suppress(ValueError, OverflowError):
         if (numbers := _NUMBERS.fullmatch(value) or _COMPACT.fullmatch(value)) is not None:
             return date(*map(int, numbers.groups())) if len(numbers[1]) == 4 else None
-        if re.search(r"[^\W\d]", value) and re.search(r"\d{4}", value):
+        if any(map(_WORDS.month, re.findall(r"[^\W\d]+", value))) and re.search(r"\d{4}", value):
             # The parser fills what is missing from a default, so two defaults tell a whole date.
             days = {parse(value, _WORDS, default=datetime(2000 + n, n, n), ignoretz=True).date() for n in (1, 3)}
             return days.pop() if len(days) == 1 else None
@@ -79,5 +96,6 @@ def _in_order(value: str, order: str) -> date | None:
     if numbers := _NUMBERS.fullmatch(value):
         parts = dict(zip(order, numbers.groups(), strict=True))
         year = {2: "%y", 4: "%Y"}.get(len(parts["y"]))
-        return _by_pattern(f"{parts['y']} {parts['m']} {parts['d']}", f"{year} %m %d") if year else None
+        day = _by_pattern(f"{parts['y']} {parts['m']} {parts['d']}", f"{year} %m %d") if year else None
+        return day.replace(year=day.year - 100) if day and year == "%y" and day.year > date.today().year + 10 else day
     return None

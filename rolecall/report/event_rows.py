@@ -43,7 +43,7 @@ class EventRows:
                     rows[event["type"]].append(
                         [number, identifier, *cells, text[start:end], trigger, event["score"], *fillers]
                     )
-                    self._consider(identifier or f"Document {number}", text, event, start, end)
+                    self._consider(identifier or f"number {number}", text, event, start, end)
             for name, found in rows.items():
                 tables.add(self.files[name], found)
 

@@ -40,6 +40,8 @@ class Tables:
         self.folder.mkdir(exist_ok=True)
         listing = self.folder / _WRITTEN
         earlier = listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []
+        if taken := [path for name in self.names if name not in earlier and (path := self.folder / name).exists()]:
+            raise RolecallError(f"{taken[0]} is not from an earlier report. Move it, or give the report another name.")
         for file in self.folder.iterdir():
             if file.name in earlier and file.name not in self.names:
                 file.unlink()

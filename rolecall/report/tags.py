@@ -11,6 +11,7 @@ from .queries import Shards, cell
 
 logger = logging.getLogger("rolecall")
 
+_SEPARATORS = {"none": None, "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t"}
 _CELLS = f"""
 CREATE TEMP TABLE cells AS
 SELECT trim({cell("column")}) AS cell, list_transform(events, lambda event: event.type) AS types FROM documents
@@ -22,9 +23,12 @@ _TAGGED = f"""
 CREATE TEMP TABLE tagged AS
 WITH lists AS (
     SELECT rowid AS document, types, CASE
-        WHEN {_IS_JSON} THEN json_extract_string(cell, '$[*]')
+        WHEN {_IS_JSON} THEN list_transform(
+            json_extract(cell, '$[*]'), lambda tag: coalesce(tag ->> 'name', tag ->> 'title', tag ->> '$'))
         WHEN {_IS_PYTHON} THEN list_transform(regexp_extract_all(cell, '''[^'']*''|"[^"]*"'), lambda tag: tag[2:-2])
         WHEN $separator::VARCHAR IS NULL THEN [cell]
+        WHEN regexp_full_match(cell, '(?s)[[{{].*[]}}]')
+            THEN list_transform(string_split(cell[2:-2], $separator), lambda tag: trim(tag, ' "'))
         ELSE string_split(cell, $separator) END AS tags
     FROM cells
 ),
@@ -60,7 +64,7 @@ def count_tags(shards: Shards, column: str, separator: str | None, excluded: Seq
             f"The column {show(column)} has cells such as {show(unsplit)}, which may hold one tag or several. "
             f'Add --tag-separator "{mark}" to split them, or --tag-separator none.'
         )
-    shards.rows(_TAGGED, separator=None if not separator or separator.lower() == "none" else separator)
+    shards.rows(_TAGGED, separator=_SEPARATORS.get((separator or "none").lower(), separator))
     if unused := shards.rows(_UNUSED, excluded=list(excluded)):
         logger.warning("No document has these excluded tags: %s.", ", ".join(show(tag) for (tag,) in unused))
     most_used = shards.rows(_TOP, excluded=list(excluded), top=top)

@@ -26,13 +26,15 @@ _UNITS = {  # what takes a date to its period's start, and that to the next peri
     "month": (relativedelta(day=1), relativedelta(months=1)),
     "year": (relativedelta(month=1, day=1), relativedelta(years=1)),
 }
-_CLOCK = r"[T ]\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([AaPp][Mm])?\s*(Z|[+-]\d\d(:?\d\d)?)?"
-# Without its time of day, a column has few distinct values. Ten or thirteen digits are a Unix time.
+_CLOCK = r"(^|[T ])\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([AaPp][Mm])?\s*(Z|[+-]\d\d(:?\d\d)?)?"
+# Without its time of day, a column has few distinct values. A Unix time is in seconds or milliseconds.
 _DAYS = rf"""
 CREATE TEMP TABLE days AS
 SELECT CASE
     WHEN $as_written THEN cell
-    WHEN regexp_full_match(cell, '1\d{{9}}(\d{{3}})?(\.\d+)?') THEN epoch_ms(cell[:10]::BIGINT * 1000)::DATE::VARCHAR
+    WHEN regexp_full_match(cell, '1?\d{{9}}(\.\d+)?') THEN epoch_ms((cell::DOUBLE * 1000)::BIGINT)::DATE::VARCHAR
+    WHEN regexp_full_match(cell, '1?\d{{12}}(\.0)?') AND NOT regexp_matches(cell, '^(19|20)\d\d[01]')
+        THEN epoch_ms(cell::DOUBLE::BIGINT)::DATE::VARCHAR
     ELSE trim(regexp_replace(cell, '{_CLOCK}', ' '), ' ,') END AS day, types
 FROM (SELECT trim({cell("column")}) AS cell, list_transform(events, lambda event: event.type) AS types FROM documents)
 """
@@ -63,7 +65,7 @@ def count_over_time(shards: Shards, column: str | None, format: str | None) -> T
     if unreadable is not None or not dates:
         message = (
             f"Documents with no readable date in {show(column)}: {undated:,}, such as {show(unreadable or '')}. "
-            "If that is a date, give its pattern, such as --date-format %Y-%m."
+            "If that is a date, give its pattern, such as --date-format %Y-%m, or excel for a number of days."
         )
         if is_asked_for and not dates:
             raise RolecallError(message)
