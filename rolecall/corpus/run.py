@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import rolecall
 from rolecall.output import refuse_overwriting
+from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
 from .cluster import Cluster

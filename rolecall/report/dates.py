@@ -17,7 +17,7 @@ _NUMBERS = re.compile(r"(\d{1,4}) ?[./-] ?(\d{1,2}) ?[./-] ?(\d{1,4})(?![\d./-]\
 _MONTH_BETWEEN = re.compile(r"(\d\d?)[ ./-]+([^\W\d]+)[ ./-]+(\d\d)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _NO_PART_OF_THE_DATE = re.compile(
-    r"\bkl\b\.?(\s*\d\d?[.:]\d\d)?|\b(utc|gmt|[cemp]e?[sd]?t|den)\b"
+    r"\bkl\b\.?(\s*\d\d?[.:]\d\d(?!\S))?|\b(utc|gmt|[cemp]e?[sd]?t|den)\b"
     r"|\b(mon|tue|wed|thu|fri|sat|sun|man|tir|ons|tor|fre|lør|søn)[a-z]*\b\.?",
     re.IGNORECASE,
 )
