@@ -78,8 +78,8 @@ class NorEventGenForEventGeneration(EventModel, PreTrainedModel, GenerationMixin
         count = real.sum() if num_items_in_batch is None else num_items_in_batch
         return Seq2SeqLMOutput(loss=total / count, **({} if loss_alone else output))
 
-    def probe_output(self, input_ids: Tensor) -> Tensor:
-        return type(self).forward(self, input_ids, decoder_input_ids=input_ids[:, :4], use_cache=False).logits
+    def probe_outputs(self, input_ids: Tensor) -> list[Tensor]:
+        return [type(self).forward(self, input_ids, decoder_input_ids=input_ids[:, :4], use_cache=False).logits]
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         shifted = F.pad(labels[:, :-1], (1, 0), value=self.generation_config.decoder_start_token_id)

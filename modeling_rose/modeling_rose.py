@@ -1,6 +1,7 @@
 """RoSE, from tensors to tensors."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -118,20 +119,24 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         loss = torch.stack(losses).sum() / rows if losses else None
         return RoseOutput(loss=loss, **results, **output)
 
-    def probe_output(self, input_ids: Tensor) -> Tensor:
+    def probe_outputs(self, input_ids: Tensor) -> list[Tensor]:
         words = torch.arange(8, device=input_ids.device)[None]
-        four = words[:, :4]  # two events, with two slots each
-        output = type(self).forward(
-            self,
-            input_ids,
-            word_starts=words,
-            word_ends=words,
-            trigger_positions=2 + 3 * four[:, :2],
-            slot_positions=10 + four,
-            slot_events=four // 2,
-            slot_nodes=four % len(self.config.nodes) if self.config.nodes else None,
-        )
-        return output["start_logits" if self.config.nodes else "last_hidden_state"]
+        run = partial(type(self).forward, self, input_ids, word_starts=words, word_ends=words)
+        plain = run()
+        outputs = [plain[name] for name in ("last_hidden_state", "trigger_logits", "type_logits") if name in plain]
+        if self.config.nodes:
+            four, marks = words[:, :4], (input_ids - input_ids[0, 9]).clamp(0, 2)  # two events, with two slots each
+            filled = run(
+                prompt_ids=marks,
+                slot_ranks=marks,
+                event_ranks=marks,
+                trigger_positions=2 + 3 * four[:, :2],
+                slot_positions=10 + four,
+                slot_events=four // 2,
+                slot_nodes=four % len(self.config.nodes),
+            )
+            outputs += [filled["start_logits"], filled["end_logits"]]
+        return outputs
 
     def _encode_and_decode(
         self, embedded: Tensor, real: Tensor, slots: Slots | None, output_attentions: bool

@@ -18,7 +18,7 @@ MOST_HELD_OUT = 1000
 class TrainingData(TypedDict):
     """What a checkpoint knows of the data that it was trained on. It holds no text."""
 
-    fingerprint: str  # of every text and label
+    fingerprint: str  # of every text and label that training or validation used
     trained: str  # the digests of the training texts, or of a sample of them
     held_out: str
 
@@ -44,11 +44,13 @@ def hold_out(records: Sequence[Record]) -> list[int]:
     return sorted(index for indices in groups for index in indices)
 
 
-def describe(trained: Sequence[Record], held_out: Sequence[Record]) -> TrainingData:
+def describe(trained: Sequence[Record], held_out: Sequence[Record], validation: Sequence[Record] = ()) -> TrainingData:
     def digests(records: Sequence[Record]) -> str:
         return " ".join(sorted({_digest(record["text"]) for record in records})[:MOST_HELD_OUT])
 
-    everything = _digest(json.dumps([[record["text"], record["events"]] for record in trained]))
+    everything = _digest(
+        json.dumps([[record["text"], record["events"]] for record in (*trained, *held_out, *validation)])
+    )
     return TrainingData(fingerprint=everything, trained=digests(trained), held_out=digests(held_out))
 
 

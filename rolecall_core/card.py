@@ -28,7 +28,7 @@ class Provenance(TypedDict):
     documents: int
     settings: dict[str, Any]
     scores: NotRequired[dict[str, float]]  # F1 on validation data, of these very weights
-    changed: NotRequired[bool]  # whether the weights have moved since
+    changed: NotRequired[bool]  # whether the weights or the settings have changed since
 
 
 def model_card(config: Any, model: str = ".", tags: Iterable[str] = ()) -> str:
@@ -92,7 +92,7 @@ def _training(provenance: Provenance) -> list[str]:
         "## Scores",
     ]
     if provenance.get("changed"):
-        return [*sections, "None are given, because the weights have changed since the training described here."]
+        return [*sections, "None are given, because the model has changed since the training described here."]
     if not (scores := provenance.get("scores")):
         return [*sections, "None were measured for these weights."]
     given = " Keys that start with `raw_` are from raw text, and `arg_c` is with given triggers."
@@ -104,10 +104,13 @@ def _training(provenance: Provenance) -> list[str]:
     ]
 
 
-def _settings(config: Any, provenance: Provenance | None) -> str:
+def own_settings(config: Any) -> dict[str, Any]:
     common = {field.name for field in fields(PreTrainedConfig)}
-    own = {field.name: getattr(config, field.name) for field in fields(config) if field.name not in common}
-    values: Mapping[str, Any] = (provenance["settings"] if provenance else {}) | own
+    return {field.name: getattr(config, field.name) for field in fields(config) if field.name not in common}
+
+
+def _settings(config: Any, provenance: Provenance | None) -> str:
+    values: Mapping[str, Any] = (provenance["settings"] if provenance else {}) | own_settings(config)
     return "".join(
         f"{key}: {json.dumps(value)}\n" for key, value in values.items() if not isinstance(value, list | dict)
     )

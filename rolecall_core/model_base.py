@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 from transformers.utils import SAFE_WEIGHTS_NAME
 
-from .card import CARD_NAME, model_card
+from .card import CARD_NAME, model_card, own_settings
 from .errors import RolecallError
 from .processor_base import HUB_OPTIONS
 from .publishing import publish
@@ -19,13 +19,14 @@ from .standalone import SavesCode
 
 logger = logging.getLogger("rolecall")
 
-PROBE_SIZE, PROBE_TOLERANCE = 32, 1e-3
+PROBE_SIZE, PROBE_TOLERANCE = 16, 1e-3
 
 
 class EventModel(SavesCode):
     pipeline_class: Any
     config: Any
     _source: tuple[str, dict[str, Any]] | None = None  # where it was loaded from, which is where its tokenizer is
+    _as_loaded: int | None = None
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
@@ -37,6 +38,7 @@ class EventModel(SavesCode):
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         options = {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs and key != "token"}
         model._source = str(Path(name).resolve()) if Path(name).exists() else name, options
+        model._as_loaded = model._fingerprint()
         return loaded
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
@@ -67,7 +69,7 @@ class EventModel(SavesCode):
 
         return publish(save, repo_id, **options)
 
-    def probe_output(self, input_ids: Tensor) -> Tensor:
+    def probe_outputs(self, input_ids: Tensor) -> list[Tensor]:
         """Run every part of the model on one row of ids, and return numbers that depend on them all."""
         raise NotImplementedError
 
@@ -79,25 +81,38 @@ class EventModel(SavesCode):
         self.eval()
         try:
             with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-                output = self.probe_output(torch.arange(5, 21, device=self.device)[None]).flatten()
+                outputs = self.probe_outputs(torch.arange(5, 21, device=self.device)[None])
         finally:
             for module, mode in modes.items():
                 module.training = mode
-        picked = output[np.linspace(0, len(output) - 1, PROBE_SIZE, dtype=int)].nan_to_num(0, 0, 0)
-        return [round(value, 5) for value in picked.tolist()]
+        return [round(value, 5) for output in outputs for value in _spread(output).nan_to_num(0, 0, 0).tolist()]
 
     def matches_probe(self, found: list[float] | None) -> bool | None:
         """Say whether outputs are those at the last save, or None if that cannot be told."""
         if found is None or (saved := getattr(self.config, "probe", None)) is None:
             return None
-        return bool(np.allclose(found, saved, rtol=0, atol=PROBE_TOLERANCE * np.abs(saved).max()))
+        return len(found) == len(saved) and bool(
+            np.allclose(found, saved, rtol=0, atol=PROBE_TOLERANCE * np.abs(saved).max())
+        )
+
+    def _fingerprint(self: Any) -> int:
+        """Differs once any layer is trained or a setting is changed."""
+        weights = [
+            _spread(weight.detach()).tolist() for weight in self.parameters() if weight.numel() and not weight.is_meta
+        ]
+        return hash(repr((weights, own_settings(self.config))))
 
     def _renew_probe(self, found: list[float] | None) -> None:
         matches = self.matches_probe(found)
-        if matches is False and (provenance := getattr(self.config, "provenance", None)):
+        has_changed = matches is False or self._as_loaded not in (None, self._fingerprint())
+        if has_changed and (provenance := getattr(self.config, "provenance", None)):
             self.config.provenance = provenance | {"scores": {}, "changed": True}
         if not matches:
             self.config.probe = found
+
+
+def _spread(values: Tensor) -> Tensor:
+    return values.flatten()[np.linspace(0, values.numel() - 1, PROBE_SIZE, dtype=int)]
 
 
 def unreadable_weights(model: str | os.PathLike[str], error: Exception) -> RolecallError:

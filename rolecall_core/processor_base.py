@@ -28,6 +28,9 @@ def load_tokenizer(path: str | os.PathLike[str], **options: Any) -> Any:
     # Without its files, a tokenizer still loads, with special tokens alone, and reads every word as unknown.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise RolecallError(f"{path} has no tokenizer that gives offsets. {remedy}")
+    # A tokenizer saves the arguments that it was made with, and a checkpoint may be published.
+    for name in "cache_dir", "special_tokens_map_file", "tokenizer_file":
+        tokenizer.init_kwargs.pop(name, None)
     return tokenizer
 
 

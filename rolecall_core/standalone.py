@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from .publishing import publish
 
 FORMAT_VERSION = 1
 _CORE_IMPORT = re.compile(r"^from rolecall_core\.(\w+) import", re.MULTILINE)
+_MODEL_IMPORT = re.compile(
+    r"^from (rolecall|modeling_(?:rose|noreventgen)(?:\.\w+)?) import (\([^)]*\)|[^*\n]+$)", re.MULTILINE
+)
 _SIBLING_IMPORT = re.compile(r"^\s*from \.(\w+) import", re.MULTILINE)
 _UPLOAD_OPTIONS = ("repo_id", "private", "token", "commit_message", "create_pr")
 
@@ -53,11 +57,24 @@ def code_of(saved: type) -> dict[str, str]:
     """Return the files that a class needs, flat. A user's subclass brings its own file, unless that is her script."""
     own = (base for base in saved.__mro__ if issubclass(base, SavesCode) and base.__module__ != "__main__")
     pending, files = [Path(inspect.getfile(base)) for base in own], {}
+
+    def flatten(statement: re.Match[str]) -> str:
+        """Import each of rolecall's names from the file that defines it."""
+        lines = []
+        for name in filter(None, map(str.strip, re.sub(r"#.*|[()]", "", statement[2]).split(","))):
+            value = getattr(import_module(statement[1]), name.split()[0])
+            home = getattr(value, "__module__", statement[1])
+            if not home.startswith(("modeling_", "rolecall_core.")) or "." not in home:
+                return statement[0]
+            pending.append(Path(inspect.getfile(import_module(home))))
+            lines.append(f"from .{pending[-1].stem} import {name}")
+        return "\n".join(lines)
+
     while pending:
         if (source := pending.pop()).name in files:
             continue
         code = source.read_text(encoding="utf-8")
-        files[source.name] = _CORE_IMPORT.sub(r"from .\1 import", code)
+        files[source.name] = _CORE_IMPORT.sub(r"from .\1 import", _MODEL_IMPORT.sub(flatten, code))
         pending += (source.with_name(f"{module}.py") for module in _SIBLING_IMPORT.findall(code))
         pending += (Path(__file__).with_name(f"{module}.py") for module in _CORE_IMPORT.findall(code))
     return files

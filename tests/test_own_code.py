@@ -43,10 +43,13 @@ def test_a_checkpoints_code_runs_only_when_trusted(cli, rose_checkpoint, cases_f
     assert marker.exists()
 
 
-def test_an_edited_equation_is_never_run_as_the_installed_one(cli, rose_checkpoint, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "old", "new"), [("structural_score.py", "size**-0.5", "-9"), ("heads_rose.py", "F.gelu(", "F.relu(")]
+)
+def test_an_edited_equation_is_never_run_as_the_installed_one(cli, rose_checkpoint, tmp_path, name, old, new):
     edited = shutil.copytree(rose_checkpoint, tmp_path / "edited")
-    file = edited / "structural_score.py"
-    file.write_text(file.read_text().replace("size**-0.5", "-9"))
+    file = edited / name
+    file.write_text(file.read_text().replace(old, new))
     hers = rolecall.load(edited, trust_remote_code=True)
     hers.save_pretrained(tmp_path / "saved")
     refused = cli("extract", tmp_path / "saved", "--text", TEXT)
@@ -66,6 +69,8 @@ def test_a_subclass_with_its_own_attention_travels_in_the_checkpoint(cli, rose, 
     assert "--trust-remote-code" in cli("extract", tmp_path / "saved", "--text", TEXT).err
     found = json.loads(cli("extract", tmp_path / "saved", "--text", TEXT, "--trust-remote-code").out)
     assert found == hers(TEXT) != rose(TEXT)
+    assert "from .attention_rose import RoseSelfAttention" in (tmp_path / "saved/her_model.py").read_text()
+    assert "from rolecall" not in (tmp_path / "saved/her_model.py").read_text()
 
 
 @pytest.mark.parametrize(("model", "fixture"), [("rose", "encoder"), ("noreventgen", "generator")])

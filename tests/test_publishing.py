@@ -112,3 +112,29 @@ def test_scores_leave_the_card_when_the_weights_change_and_an_edited_card_is_kep
     card.write_text("Mine.")
     pipeline.save_pretrained(tmp_path)
     assert card.read_text() == "Mine."
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.trigger_head.types.bias.data.add_(1),
+        lambda model: setattr(model.config, "trigger_threshold", 0.9),
+        lambda model: model.bfloat16(),
+    ],
+)
+def test_any_change_to_a_loaded_model_takes_the_scores_off_its_card(rose_checkpoint, tmp_path, change):
+    model = rolecall.load(rose_checkpoint).model
+    change(model)
+    model.save_pretrained(tmp_path)
+    assert "model-index" not in (tmp_path / "README.md").read_text()
+
+
+def test_training_again_replaces_its_own_card_and_never_the_users_readme(cli, encoder, cases_folder, tmp_path):
+    flags = "--dataset", cases_folder, "--backbone", encoder, "--output-dir", tmp_path, "--eval-strategy", "no"
+    for steps in 1, 2:
+        assert cli("train", *flags, "--max-steps", steps, "--overwrite").code == 0
+    assert "max_steps: 2" in (tmp_path / "README.md").read_text()
+    (tmp_path / "README.md").write_text("Mine.")
+    assert cli("train", *flags, "--max-steps", 3, "--overwrite").code == 0
+    assert (tmp_path / "README.md").read_text() == "Mine."
+    assert "max_steps: 3" in (tmp_path / "MODEL_CARD.md").read_text()

@@ -18,7 +18,7 @@ CLASSES = {
     "nested argument": "a missed argument that lies within or around another gold argument of its event",
     "miss": "any other gold argument that a found event lacks",
     "over-extraction": "an argument that stands for no gold one",
-    "wrong type": "the event has the right trigger, and another type",
+    "wrong type": "the event has another type, on the right trigger or, with no triggers, in the right sentence",
     "wrong trigger": "the event has the right type, and overlaps the gold's trigger or shares an argument with it",
     "missed event": "no predicted event stands for the gold one",
     "spurious event": "no gold event stands for the predicted one",
@@ -50,11 +50,25 @@ def classify(key: str, document: Comparison) -> list[Outcome]:
 def _events(key: str, document: Comparison) -> Iterator[Outcome]:
     gold, predicted = document.gold, document.predicted
     if key == "trg_c":  # each distinct trigger and type counts once
-        gold, predicted = (list({e.anchor: e for e in side if e.trigger}.values()) for side in (gold, predicted))
+        gold, predicted = _one_for_each_trigger(gold), _one_for_each_trigger(predicted)
     else:  # the sentence stands in the trigger's place
         gold, predicted = ([e._replace(trigger=(e.sentence, "")) for e in side] for side in (gold, predicted))
     for one, other, fault in align(document._replace(gold=gold, predicted=predicted)):
         yield Outcome(fault, one and Side(one), other and Side(other))
+
+
+def _one_for_each_trigger(events: list[Mention]) -> list[Mention]:
+    """Each stands for all the events on its trigger and type, and has all their arguments."""
+    groups: dict[Hashable, list[Mention]] = {}
+    for event in events:
+        groups.setdefault(event.anchor, []).append(event)
+    return [
+        first._replace(
+            arguments={"arg_i": [item for event in (first, *rest) for item in event.arguments["arg_i"]], "arg_c": []}
+        )
+        for first, *rest in groups.values()
+        if first.trigger
+    ]
 
 
 def _attached(_: str, document: Comparison) -> Iterator[Outcome]:

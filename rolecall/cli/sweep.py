@@ -64,12 +64,13 @@ def sweep(
     from rolecall.training.run import MODELS
     from rolecall.training.sweep import check_plan, finish_run
 
-    check_plan(base, plan)
     kind = MODELS[base.model]
     variants = {
         name: {**base.settings, **parse_settings(changes, kind.config_class, kind.fixed_settings)}
         for name, changes in _variants(ablate or [], plan.ablations).items()
     }
+    for settings in variants.values():
+        check_plan(replace(base, settings=settings), plan)
     has_seed = any(flag.partition("=")[0] == "--seed" for flag in context.args)
     chosen = _seeds(seeds or ([] if has_seed else plan.seeds) or [base.arguments.get("seed", 42)])
     results: dict[str, list[dict[str, Any]]] = {name: [] for name in variants}

@@ -2,13 +2,15 @@
 
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from transformers.trainer import TRAINER_STATE_NAME, TRAINING_ARGS_NAME
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
 
-from rolecall_core.card import CARD_NAME
+from rolecall.checkpoints import MODEL_CLASSES
+from rolecall_core.card import CARD_NAME, model_card
 from rolecall_core.errors import RolecallError
 
 # Saving and `Trainer` set these, and the token ids.
@@ -30,6 +32,8 @@ def check_folder(folder: Path, resume: str | bool | None, overwrite: bool) -> Pa
     if folder.exists() and any(folder.iterdir()) and not overwrite:
         stopped = own and not (folder / CONFIG_NAME).exists()
         remedy = "To go on with the run that stopped there, add --resume-from-checkpoint. " if stopped else ""
+        if checkpoint is not None and own:
+            remedy = "It holds a finished model: to resume and replace that, give --overwrite as well. "
         raise RolecallError(
             f"{folder} is not empty. {remedy}Name a new folder or, with `rolecall train`, add --overwrite to replace "
             "any model and checkpoints in this one."
@@ -43,6 +47,7 @@ def check_same_run(checkpoint: Path, config: Any) -> None:
     keys = [key for key in current if key not in _NOT_SETTINGS and not key.endswith("_token_id")]
     before, now = (side.get("provenance", {}).get("settings", {}) for side in (saved, current))
     changed = [key for key in keys if saved.get(key) != current[key]]
+    changed += ["backbone"] * (saved.get("provenance", {}).get("backbone") != current["provenance"]["backbone"])
     if changed := changed or [key for key in sorted({*before, *now}) if before.get(key) != now.get(key)]:
         raise RolecallError(
             f"{checkpoint} is from another run: it differs in {', '.join(changed)}. "
@@ -59,13 +64,23 @@ def save_finished(trainer: Any, folder: Path, keep_checkpoints: bool) -> None:
     if not trainer.is_world_process_zero():
         return
     (staging / TRAINING_ARGS_NAME).unlink()  # a pickle, with local paths in it
-    if (folder / CARD_NAME).exists() and not (folder / SAFE_WEIGHTS_NAME).exists():
-        (staging / CARD_NAME).rename(staging / "MODEL_CARD.md")  # that README is no earlier model's
+    if (folder / CARD_NAME).exists() and not _is_generated_card(folder, staging):
+        (staging / CARD_NAME).rename(staging / "MODEL_CARD.md")
     (folder / CONFIG_NAME).unlink(missing_ok=True)
     for file in sorted(staging.iterdir(), key=lambda file: (file.name == CONFIG_NAME, file.name != SAFE_WEIGHTS_NAME)):
         file.replace(folder / file.name)
     for unwanted in [staging] if keep_checkpoints else [staging, *whole_checkpoints(folder)]:
         shutil.rmtree(unwanted)
+
+
+def _is_generated_card(folder: Path, staging: Path) -> bool:
+    """The folder's README may be the user's own, an earlier model's card, or this one's from a save that was killed."""
+    cards = [(staging / CARD_NAME).read_bytes()]
+    if (folder / CONFIG_NAME).exists():
+        with suppress(Exception):  # whatever that config is, it is then not the source of the README
+            kind = json.loads((folder / CONFIG_NAME).read_text(encoding="utf-8"))["model_type"]
+            cards.append(model_card(MODEL_CLASSES[kind].config_class.from_pretrained(folder)).encode())
+    return (folder / CARD_NAME).read_bytes() in cards
 
 
 def whole_checkpoints(folder: Path) -> list[Path]:

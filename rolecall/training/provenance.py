@@ -14,7 +14,7 @@ _ALWAYS = (
     *("max_steps", "warmup_steps", "lr_scheduler_type", "optim", "weight_decay", "max_grad_norm", "bf16", "world_size"),
 )
 # These change how a run is watched or kept, and not what it learns, so they may differ when it resumes.
-_INCIDENTAL = ("save_", "logging_", "log_", "hub_", "dataloader_", "disable_", "resume_", "push_", "use_cpu")
+INCIDENTAL = ("save_", "logging_", "log_", "hub_", "dataloader_", "disable_", "resume_", "push_", "use_cpu")
 
 
 def describe_training(
@@ -27,7 +27,7 @@ def describe_training(
     chosen: Collection[str],
 ) -> Provenance:
     settings = {}
-    for name in (*_ALWAYS, *sorted(name for name in chosen if not name.startswith(_INCIDENTAL))):
+    for name in (*_ALWAYS, *sorted(name for name in chosen if not name.startswith(INCIDENTAL))):
         value = getattr(arguments, name)
         if isinstance(value, Enum | int | float):  # free text may be a path or a token
             settings[name] = value.value if isinstance(value, Enum) else value

@@ -1,6 +1,7 @@
 """One training run, from a corpus to a saved checkpoint."""
 
 import logging
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.schema import check_labels, derive_schema
 
 from .noreventgen import NOREVENTGEN
-from .output_folder import check_folder, check_same_run, save_finished
+from .output_folder import check_folder, check_same_run, save_finished, whole_checkpoints
 from .plan import Labelled, ModelKind, Run, Task
 from .progress import ProgressReport
 from .provenance import describe_training
@@ -87,6 +88,9 @@ def train(run: Run) -> None:
         trainer.create_optimizer()
     except (ImportError, RuntimeError, ValueError) as error:
         raise RolecallError(f"Training cannot start with these flags: {error}") from error
+    if checkpoint is None and trainer.is_world_process_zero():  # --overwrite: a resumed run must never find these
+        for earlier in whole_checkpoints(run.output_dir):
+            shutil.rmtree(earlier)
     _fit(trainer, checkpoint)
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
     if trainer.is_world_process_zero():
@@ -122,7 +126,7 @@ def _training_data(run: Run) -> tuple[Labelled, Labelled, TrainingData]:
         logger.info("The validation split is trained on, so nothing is held out and the last step is kept.")
         return train, Labelled([], []), describe(train.records, [])
     if corpus.splits.get("validation"):
-        return train, splits["validation"], describe(train.records, [])
+        return train, splits["validation"], describe(train.records, [], splits["validation"].records)
     total = len(train.records)
     if held_out := hold_out(train.records):
         logger.info(

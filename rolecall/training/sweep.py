@@ -9,24 +9,34 @@ from pathlib import Path
 from typing import Any
 
 import rolecall
+from dataset_scripts.folders import SPLIT_OF
 from rolecall.atomic import replace_file
 from rolecall.digests import digest, digest_code, digest_files
 from rolecall.evaluation import default_split, fair_task
+from rolecall.holdout import hold_out
 from rolecall.output import write_records
 from rolecall.recipe import SweepPlan
 from rolecall_core.errors import RolecallError
+from rolecall_core.record import Record
 from rolecall_core.scoring import KEYS
 
 from .output_folder import whole_checkpoints
 from .plan import Run
-from .run import train
+from .provenance import INCIDENTAL
+from .run import MODELS, train
 
 logger = logging.getLogger("rolecall")
 
 
 def check_plan(run: Run, plan: SweepPlan) -> None:
     """Refuse before any training what would fail after it."""
-    run.corpus.split(plan.split or default_split(run.corpus))
+    _split_to_score(run, plan)
+    if not plan.given_triggers and not run.settings.get("trigger_head", True):
+        raise RolecallError(
+            "Without a trigger head, a model is given the triggers, and its scores would not compare with those from "
+            "raw text. Put `given_triggers: true` under `sweep` in the recipe."
+        )
+    MODELS[run.model].config_class(**{name: value for name, value in run.settings.items() if name != "max_length"})
     if unknown := [key for key in plan.keys if key.removeprefix("raw_") not in KEYS]:
         raise RolecallError(f"There is no score {unknown[0]}. The scores are: {', '.join(KEYS)}.")
     if plan.match not in ("offsets", "text"):
@@ -35,6 +45,27 @@ def check_plan(run: Run, plan: SweepPlan) -> None:
         raise RolecallError("NorEventGen finds its own triggers. Take `given_triggers` out of the recipe.")
     if run.arguments.get("push_to_hub"):
         raise RolecallError("A sweep uploads nothing. Leave out --push-to-hub, and push the run that you choose.")
+
+
+def _split_to_score(run: Run, plan: SweepPlan) -> tuple[str, list[Record]]:
+    """Where the data has no validation split, that name stands for what training holds out."""
+    corpus, name = run.corpus, plan.split or default_split(run.corpus)
+    is_validation = SPLIT_OF.get(name.lower()) == "validation"
+    if "validation" not in corpus.splits and (is_validation or (len(corpus.splits) == 1 and not plan.split)):
+        trained = [record for split, records in corpus.splits.items() if _trains_on(run, split) for record in records]
+        if held_out := hold_out(trained):
+            return "held-out", [trained[index] for index in held_out]
+    records = corpus.split(name)
+    if _trains_on(run, name):
+        raise RolecallError(
+            f"The {name} split is trained on, so its scores would mean nothing. Score another with --split, or "
+            "train without it, as with --train-splits train."
+        )
+    return name, records
+
+
+def _trains_on(run: Run, split: str) -> bool:
+    return any(run.corpus.split(name) is run.corpus.split(split) for name in run.train_splits)
 
 
 def finish_run(run: Run, name: str, plan: SweepPlan) -> dict[str, Any]:
@@ -50,8 +81,7 @@ def finish_run(run: Run, name: str, plan: SweepPlan) -> dict[str, Any]:
         if not resumes:
             shutil.rmtree(model, ignore_errors=True)
         train(replace(run, output_dir=model, arguments={**run.arguments, "resume_from_checkpoint": resumes or None}))
-    split = plan.split or default_split(run.corpus)
-    gold, also_raw = run.corpus.split(split), any(key.startswith("raw_") for key in plan.keys)
+    (split, gold), also_raw = _split_to_score(run, plan), any(key.startswith("raw_") for key in plan.keys)
     scored = folder / f"{split}-{digest([gold, plan.given_triggers, plan.match, also_raw])[:10]}"
     if not (scored / "scores.json").exists():
         pipeline = rolecall.load(model)
@@ -74,11 +104,18 @@ def _fingerprint(run: Run) -> str:
     backbone = run.backbone
     if backbone is not None and Path(backbone).is_dir():
         backbone = digest_files(file for file in sorted(Path(backbone).iterdir()) if file.is_file())
+    arguments = {name: value for name, value in run.arguments.items() if not name.startswith(INCIDENTAL)}
     used = {name: run.corpus.split(name) for name in run.train_splits}
     return digest(
         {
-            "settings": [run.model, backbone, run.language, run.corpus.language, run.settings, run.arguments],
-            "data": [used, run.corpus.splits.get("validation"), run.schema and digest_files([run.schema])],
+            "settings": [run.model, backbone, run.language, run.corpus.language, run.settings, arguments],
+            "data": [
+                used,
+                hold_out([record for records in used.values() for record in records]),
+                run.data_credit,
+                run.corpus.splits.get("validation"),
+                run.schema and digest_files([run.schema]),
+            ],
             "code": digest_code(f"modeling_{run.model}", "rolecall_core", "rolecall.training"),
         }
     )

@@ -22,6 +22,8 @@ def split_hub_flags(flags: Mapping[str, Any], folder: Path) -> tuple[dict[str, A
     hub = {name: value for name, value in flags.items() if name.startswith("hub_")}
     if unused := sorted(hub.keys() - _OPTIONS.keys()):
         raise RolecallError(f"--{unused[0].replace('_', '-')} is not supported: only the finished model is uploaded.")
+    if "hub_model_id" in hub and not flags.get("push_to_hub"):
+        logger.warning("Without --push-to-hub, nothing is uploaded to %s.", hub["hub_model_id"])
     rest = {name: value for name, value in flags.items() if name not in (*hub, "push_to_hub")}
     options = {"repo_id": folder.resolve().name} | {_OPTIONS[name]: value for name, value in hub.items()}
     return rest, options if flags.get("push_to_hub") else None
