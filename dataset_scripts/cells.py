@@ -16,6 +16,11 @@ def guard(text: str) -> str:
     return f"'{text}" if _is_changed(text.lstrip("'")) else text
 
 
+def guard_formula(text: str) -> str:
+    """For tables that are never read back, where a date may well become a date."""
+    return f"'{text}" if _FORMULA_START.match(text) else text
+
+
 def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _is_changed(cell.lstrip("'")) else cell
 

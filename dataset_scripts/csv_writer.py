@@ -5,7 +5,7 @@ import io
 import json
 import logging
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from dataset_scripts.cells import EXCEL_CELL_LIMIT, guard
@@ -76,7 +76,7 @@ def _sentence(event: Event, spans: RowSpans) -> str:
     return words if is_clear and len(words) < 2000 else f"[{start}, {end}]"
 
 
-def csv_line(values: Iterable[object], delimiter: str) -> str:
+def csv_line(values: Iterable[object], delimiter: str, guard: Callable[[str], str] = guard) -> str:
     # Where Excel expects semicolons, it expects a decimal comma. Quoting all text keeps it whole under any delimiter.
     point = "," if delimiter == ";" else "."
     cells = [

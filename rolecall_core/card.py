@@ -65,7 +65,7 @@ def _results(provenance: Provenance) -> list[EvalResult]:
         EvalResult(
             "event-extraction", data, data, key, round(f1, 4), metric_name=f"{key} F1", dataset_split="validation"
         )
-        for key, f1 in provenance.get("scores", {}).items()
+        for key, f1 in sorted(provenance.get("scores", {}).items())
     ]
 
 
@@ -100,7 +100,7 @@ def _training(provenance: Provenance) -> list[str]:
         *sections,
         "Exact spans, on the validation data that also chose this checkpoint, so expect a little less on new data."
         + given * ("trg_c" not in scores and "evt_c" not in scores),
-        _table(["key", "F1 (%)"], [[key, f"{100 * f1:.1f}"] for key, f1 in scores.items()]),
+        _table(["key", "F1 (%)"], [[key, f"{100 * f1:.1f}"] for key, f1 in sorted(scores.items())]),
     ]
 
 
@@ -110,7 +110,9 @@ def own_settings(config: Any) -> dict[str, Any]:
 
 
 def _settings(config: Any, provenance: Provenance | None) -> str:
-    values: Mapping[str, Any] = (provenance["settings"] if provenance else {}) | own_settings(config)
+    values: Mapping[str, Any] = dict(sorted(provenance["settings"].items() if provenance else ())) | own_settings(
+        config
+    )
     return "".join(
         f"{key}: {json.dumps(value)}\n" for key, value in values.items() if not isinstance(value, list | dict)
     )

@@ -60,8 +60,8 @@ SURROUNDINGS = [
     record(FILLER * 3 + "Acme hired Bo.", HIRE),
     hirings(7),
     *(
-        record(" ".join([*(RUN_ON.split() * 12)[:before], "Acme hired Bo", RUN_ON * after]), HIRE)
-        for before, after in zip(range(0, 72, 3), [0, 8, 3] * 8, strict=True)
+        record(" ".join([*(RUN_ON.split() * 6)[skipped:], "Acme hired Bo", RUN_ON * after]), HIRE)
+        for skipped, after in zip(range(36), [0, 5, 5, 5] * 9, strict=True)
     ),
 ]
 TRAINING = [*CASES.values(), ACROSS_SENTENCES, *SURROUNDINGS, *CASES.values(), *CASES.values()]

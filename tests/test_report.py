@@ -48,7 +48,7 @@ def test_the_tables_hold_counts_worked_out_by_hand(report, tmp_path):
     assert tables["timeline"][2] == "2024-02-01/0/0/0"
     assert tables["events-Hire"][:2] == [
         "document/id/date/tags/sentence/trigger/score/Person/Employer",
-        """1/'007/'2024-01-31/["Work","news"]/Acme hired Bo and Cy./hired//Bo | Cy/Acme""",
+        """1/007/2024-01-31/["Work","news"]/Acme hired Bo and Cy./hired//Bo | Cy/Acme""",
     ]
 
 

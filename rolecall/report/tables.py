@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from dataset_scripts.cells import guard_formula
 from dataset_scripts.csv_writer import csv_line
 from dataset_scripts.files import list_folder, list_names
 from rolecall_core.errors import RolecallError
@@ -26,12 +27,12 @@ class Tables:
         names = (f"{stem}{f'-{number}' * (number > 1)}.csv" for number in range(1, len(self.names) + 2))
         taken = {name.casefold() for name in self.names}
         self.names.append(name := next(name for name in names if name.casefold() not in taken))
-        (self._draft / name).write_bytes(f"\ufeff{csv_line(header, self._delimiter)}".encode())
+        (self._draft / name).write_bytes(f"\ufeff{csv_line(header, self._delimiter, guard_formula)}".encode())
         return name
 
     def add(self, name: str, rows: Iterable[Iterable[object]]) -> None:
         with (self._draft / name).open("ab") as file:
-            file.writelines(csv_line(row, self._delimiter).encode() for row in rows)
+            file.writelines(csv_line(row, self._delimiter, guard_formula).encode() for row in rows)
 
     def write(self, name: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
         self.add(self.start(name, header), rows)
