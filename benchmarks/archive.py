@@ -18,18 +18,21 @@ from timing import python, report
 SIZES = (10_000, 100_000)
 # The command, with the time in the model's pipeline and in loading it printed at the end.
 EXTRACT = """
-import atexit, time
+import time
 from rolecall.cli import main
 from rolecall.corpus.extractor import Extractor
 
 def warm_up(self, own=Extractor.warm_up):
+    global extractor, loading
     started = time.perf_counter()
     own(self)
-    loading = time.perf_counter() - started
-    atexit.register(lambda: print(self.seconds, loading, time.perf_counter() - began))
+    extractor, loading = self, time.perf_counter() - started
 
 Extractor.warm_up, began = warm_up, time.perf_counter()
-main()
+try:
+    main()
+finally:
+    print(extractor.seconds, loading, time.perf_counter() - began)
 """
 
 

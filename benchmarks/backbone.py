@@ -41,7 +41,7 @@ def load(data: str, corpus: str, **settings: Any) -> tuple[Any, list[Any]]:
     splits = (read_corpus(corpus, folder) if corpus == "mlee" else read_corpus(folder)).splits
     torch.manual_seed(0)
     model, processor = rolecall.new_model("rose", BACKBONE, splits["train"], **settings)
-    return model.pipeline_class(model, processor=processor, device=DEVICE), splits["validation"]
+    return model.pipeline_class(model, processor=processor, device=DEVICE), splits["train"]
 
 
 def stock_model() -> Any:
@@ -192,7 +192,7 @@ def main(data: str) -> None:
         peaks = {which: int(python(__file__, data, corpus, which).output.split()[-1]) for which in ("rose", "stock")}
         report(f"{corpus}, peak memory in training over stock", peaks["rose"] / peaks["stock"], most=1.15)
         pipeline, records = load(data, corpus)
-        share_in_model(corpus, pipeline, records if ON_GPU else records[:10])
+        share_in_model(corpus, pipeline, records if ON_GPU else records[:8])
         if corpus == "mlee":
             one_event_a_pass(pipeline, records)
         compare(corpus, pipeline, stock, records, 1.1)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from importlib import resources
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -21,7 +21,8 @@ def digest_files(files: Iterable[Path]) -> str:
 
 
 def digest_code(*packages: str) -> str:
-    folders = (Path(str(resources.files(package))) for package in packages)
+    """The packages are found and not imported, as a cluster's driver needs no torch."""
+    folders = (Path(str(spec.origin)).parent for spec in map(find_spec, packages) if spec)
     return digest_files(
         file for folder in folders for file in sorted(folder.iterdir()) if file.suffix in (".py", ".yaml")
     )
