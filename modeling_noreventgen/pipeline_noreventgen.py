@@ -8,7 +8,7 @@ from torch import Tensor
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.pipeline_base import EventPipeline
-from rolecall_core.record import Record
+from rolecall_core.record import Event, Record
 
 from .drafts import Draft, choose
 from .fast_t5 import Decoder, encode, is_supported
@@ -54,6 +54,8 @@ class NorEventGenPipeline(EventPipeline):
         empty = [config.open_id, config.close_id]
         written = ((draft.source, draft.tokens, draft.probabilities) for draft in drafts if draft.tokens != empty)
         add_events(written, processor.grammar, self.tokenizer)
+        for record in records if constrained else ():  # Scores over the whole vocabulary are on another scale.
+            record["events"] = likely_events(record, config.event_threshold)
         if lost := sum(entry["kind"] == "unfinished" for record in records for entry in record.get("invalid", ())):
             logger.warning(
                 "Generation stopped early in %d of %d sentences. "
@@ -96,3 +98,7 @@ class NorEventGenPipeline(EventPipeline):
             choose(drafts, decoder.logits)
             drafts = [drafts[row] for row in decoder.keep([row for row, draft in enumerate(drafts) if not draft.done])]
             ids = [draft.tokens[-1:] for draft in drafts]
+
+
+def likely_events(record: Record, threshold: float) -> list[Event]:
+    return [event for event in record["events"] if event["score"] >= threshold]

@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoProcessor
 
 import rolecall
 from rolecall import RolecallError
+from rolecall.training.noreventgen import best_threshold
 
 TEXTS = [item["text"] for item in cases.TRAINING[:20]] + ["Bergen was calm and Di resigned.", "Zeta closed «Oslo»."]
 BRACES = ["--set", "open_token={", "--set", "close_token=}"]
@@ -215,3 +216,14 @@ def test_every_span_in_real_norwegian_is_its_slice(corpora, model, request):
     assert any(item["events"] for item in found)
     for item in found:
         tiny.assert_spans_are_slices(item)
+
+
+def test_the_threshold_is_the_lowest_that_leaves_out_wrong_events_and_the_pipeline_applies_it(noreventgen, monkeypatch):
+    gold = cases.CASES["plain"]
+    found = tiny.record(gold["text"], cases.HIRE, ("Fire", "Bo"))
+    found["events"][0]["score"], found["events"][1]["score"] = 0.55, 0.25
+    assert best_threshold([gold], [found], ["trg_c"]) == (0.3, {"trg_c": 1})
+    [event] = noreventgen(gold["text"])["events"]
+    monkeypatch.setattr(noreventgen.model.config, "event_threshold", event["score"] + 1e-4)
+    assert noreventgen(gold["text"])["events"] == []
+    assert len(noreventgen(gold["text"], constrained=False)["events"]) == 1

@@ -1,7 +1,7 @@
 """NorEventGen's training: brackets, letters and wording for the backbone, and its learning rate."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from transformers import AutoModelForSeq2SeqLM, Seq2SeqTrainer, Seq2SeqTrainingArguments
@@ -12,6 +12,7 @@ from modeling_noreventgen import (
     NorEventGenProcessor,
 )
 from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
+from modeling_noreventgen.pipeline_noreventgen import likely_events
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import Record, has_partial_triggers
@@ -27,6 +28,7 @@ from .translations import built_in_translations, word_labels
 logger = logging.getLogger("rolecall")
 
 TARGET_STEPS = 2600
+THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 NORWEGIAN_LETTERS = "æøåÆØÅ"
 
 
@@ -34,6 +36,23 @@ class NorEventGenTrainer(EventTrainerMixin, Seq2SeqTrainer):
     def score_names(self) -> tuple[list[str], list[str]]:
         keys = _reported_keys(self.model.config)
         return keys, keys[1:2]
+
+    def calibrate(self: Any, fixed: Collection[str]) -> None:
+        config, gold = self.model.config, self.eval_dataset
+        if "event_threshold" in fixed or not config.constrained or self.args.eval_strategy == "no":
+            return
+        config.event_threshold, scores = best_threshold(gold, self.find_events(gold), _reported_keys(config))
+        self.state.log_history.append({"step": self.kept_step(), **{f"eval_{key}": f1 for key, f1 in scores.items()}})
+        logger.info("On the validation data, the best event_threshold is %s.", config.event_threshold)
+
+
+def best_threshold(gold: Sequence[Record], found: list[Record], keys: list[str]) -> tuple[float, dict[str, float]]:
+    """Return the lowest threshold with the best mean F1, and its scores."""
+    trials = {}
+    for threshold in THRESHOLDS:
+        scores = score(gold, [{**record, "events": likely_events(record, threshold)} for record in found])
+        trials[threshold] = {key: scores[key]["f1"] for key in keys if key in scores}
+    return max(trials.items(), key=lambda trial: sum(trial[1].values()))
 
 
 def _reported_keys(config: NorEventGenConfig) -> list[str]:

@@ -92,6 +92,7 @@ def train(run: Run) -> None:
         for earlier in whole_checkpoints(run.output_dir):
             shutil.rmtree(earlier)
     _fit(trainer, checkpoint)
+    trainer.calibrate(run.settings.keys())
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
     if trainer.is_world_process_zero():
         scores = ", ".join(f"{key} {100 * f1:.1f}" for key, f1 in config.provenance["scores"].items())

@@ -1,7 +1,7 @@
 """What training adds to `Trainer`: validation through the pipeline and the scorer, and per-weight learning rates."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from statistics import fmean
@@ -34,6 +34,9 @@ class EventTrainerMixin:
 
     def validate(self: Any, gold: Sequence[Record]) -> Scores:
         return self.score_pipeline(gold)
+
+    def calibrate(self, fixed: Collection[str]) -> None:
+        """Once the weights are final, choose on validation data any setting that is not among the `fixed` ones."""
 
     def check_finite(self: Any) -> None:
         if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
@@ -83,13 +86,16 @@ class EventTrainerMixin:
     def pipeline(self: Any) -> EventPipeline:
         return self.model.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
 
-    def score_pipeline(self: Any, gold: Sequence[Record], **options: Any) -> Scores:
-        """Predict this process's share of the records, gather all the shares, and score them."""
+    def score_pipeline(self, gold: Sequence[Record], **options: Any) -> Scores:
+        return score(gold, self.find_events(gold, **options))
+
+    def find_events(self: Any, gold: Sequence[Record], **options: Any) -> list[Record]:
+        """Predict this process's share of the records, and gather all the shares."""
         share = range(self.args.process_index, len(gold), self.args.world_size)
         with _full_precision(self.model):
             predicted = list(zip(share, self.pipeline([gold[index] for index in share], **options), strict=True))
         by_index = dict(gather_object(predicted))
-        return score(gold, [by_index[index] for index in range(len(gold))])
+        return [by_index[index] for index in range(len(gold))]
 
     def _get_train_sampler(self: Any, train_dataset: Any = None) -> Any:
         if self.args.train_sampling_strategy != "group_by_length":
