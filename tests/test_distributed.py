@@ -81,7 +81,7 @@ def test_two_processes_train_and_score_as_one_does(cli, request, tmp_path, model
     assert 0 < logged["arg_c"] == json.loads(alone.out)["arg_c"]["f1"]
 
 
-@pytest.mark.parametrize("flags", [[], ["--gradient-checkpointing"]])
+@pytest.mark.parametrize("flags", [[], ["--activation-checkpointing"]])
 def test_roses_accumulated_update_is_that_of_the_larger_batch_even_from_unequal_batches(cli, encoder, tmp_path, flags):
     data = tiny.write(
         tmp_path / "five.jsonl", [cases.CASES[name] for name in ("no event", "plain", "one trigger word twice")]
