@@ -3,7 +3,8 @@
     rolecall demo --output-dir CHECKPOINT
     python benchmarks/archive.py CHECKPOINT
 
-The documents are the bundled English passages over and over, each with an id, a date and tags.
+The documents are the bundled English passages of up to 100 characters, over and over,
+each with an id, a date and tags.
 """
 
 import json
@@ -38,13 +39,14 @@ finally:
 
 def write_archive(path: Path, size: int) -> None:
     sample = resources.files("rolecall").joinpath("samples/news_en.jsonl").read_text(encoding="utf-8").splitlines()
+    texts = [text for line in sample if len(text := json.loads(line)["text"]) <= 100]
     with path.open("w", encoding="utf-8") as file:
-        for number, line in enumerate(islice(cycle(sample), size)):
+        for number, text in enumerate(islice(cycle(texts), size)):
             meta = {
                 "date": f"2024-{number % 12 + 1:02}-{number % 28 + 1:02}",
                 "tags": [f"tag {number % 7}", f"rare {number}"],
             }
-            print(json.dumps({"id": number, "text": json.loads(line)["text"], **meta}), file=file)
+            print(json.dumps({"id": number, "text": text, **meta}), file=file)
 
 
 def main(checkpoint: str) -> None:

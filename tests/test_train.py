@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from importlib import resources
 
@@ -196,10 +197,14 @@ def test_a_stopped_run_resumes_to_the_same_weights_but_only_with_the_same_data(t
 
 
 @pytest.mark.parametrize("model", ["rose", "noreventgen"])
-def test_the_demo_trains_on_its_sample_and_shows_the_unseen_texts(cli, encoder, generator, monkeypatch, model):
+def test_the_demo_trains_on_its_sample_and_shows_the_unseen_texts(
+    cli, encoder, generator, monkeypatch, tmp_path, model
+):
+    monkeypatch.chdir(tmp_path)
     backbone = encoder if model == "rose" else generator
     monkeypatch.setitem(DEMOS, model, DEMOS[model]._replace(backbone=str(backbone), epochs=0.2))
     result = cli("demo", "--model", model)
     assert "model-labelled" in result.err
     unseen = (resources.files("rolecall") / f"samples/news_{DEMOS[model].language}_unseen.txt").read_text("utf-8")
     assert all(text[:30] in result.out for text in unseen.splitlines())
+    assert unseen[:20] in re.sub("<[^>]*>", "", (tmp_path / "rolecall-demo.html").read_text(encoding="utf-8"))

@@ -1,5 +1,6 @@
 """The work on one shard, which is the same in this process and on a cluster."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -41,6 +42,9 @@ class Extractor:
 
     @cached_property
     def pipeline(self) -> Any:
+        # oneDNN keeps a kernel for each of the last 1,024 batch shapes, which takes hundreds of megabytes.
+        for cache in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
+            os.environ.setdefault(cache, "64")
         return rolecall.load(self.model, **self.options)
 
     @cached_property
