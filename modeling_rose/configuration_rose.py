@@ -28,6 +28,7 @@ BACKBONE_FIELDS = (
 _SHARES = (
     "trigger_threshold",
     "argument_threshold",
+    "sibling_threshold",
     "token_dropout",
     "hidden_dropout_prob",
     "attention_probs_dropout_prob",
@@ -68,6 +69,7 @@ class RoseConfig(SavesCode, PreTrainedConfig):
     max_span_words: int = 10
     whole_words: bool = True
     argument_threshold: float = 0.0
+    sibling_threshold: float = 1.0
 
     # The paper's parts, with a switch for each row of its Table 2.
     use_roge: bool = True

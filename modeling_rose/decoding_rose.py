@@ -1,7 +1,7 @@
 """The model's logits as events and arguments, with offsets into the unchanged text."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 
 import torch
@@ -10,10 +10,12 @@ from rolecall_core.record import Argument, Event
 
 from .configuration_rose import RoseConfig
 from .gather import following
+from .siblings_rose import Answer, tell_apart
 from .windows_rose import Window
 
 # Overlapping triggers are rival readings, and the likeliest wins, unless the model is this sure of both.
 SURE = 0.95
+OPTIONS = 8  # the answers of a slot among which events on one trigger may choose
 
 
 def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
@@ -51,17 +53,31 @@ def add_arguments(windows: Sequence[Window], output: Any, config: RoseConfig) ->
     starts, ends = output.start_logits.float().log_softmax(-1), output.end_logits.float().log_softmax(-1)
     best_ends, widths = following(ends, min(config.max_span_words, ends.shape[-1]), -torch.inf).max(-1)
     best_ends[..., 0] = ends[..., 0]
-    scores, words = (starts + best_ends).max(-1)
-    widths = widths.gather(2, words[..., None])[..., 0]
-    for window, *columns in zip(windows, words.tolist(), widths.tolist(), scores.exp().tolist(), strict=True):
-        answers = zip(*columns, strict=True)
-        for mention in window.mentions:
-            found: dict[tuple[int, int, str], float] = {}
-            for slot, (word, width, score) in zip(mention.prompt.slots, answers, strict=False):
-                if word and score >= config.argument_threshold:
-                    key = window.start + word - 1, window.start + word + width, slot.role
-                    found[key] = max(score, found.get(key, 0))
-            mention.event["arguments"] = [
-                Argument(role=role, **window.document.span(start, end), score=round(score, 4))
-                for (start, end, role), score in sorted(found.items())
+    scores, words = (starts + best_ends).topk(min(OPTIONS, ends.shape[-1]))
+    last_words = words + widths.gather(2, words)
+    for window, *row in zip(windows, words.tolist(), (last_words + 1).tolist(), scores.exp().tolist(), strict=True):
+        slots = zip(*row, strict=True)
+        for _, group in groupby(window.mentions, lambda mention: (mention.start, mention.end, mention.event["type"])):
+            siblings = list(group)
+            roles = [slot.role for slot in siblings[0].prompt.slots]
+            options = [[list(map(Answer, *next(slots))) for _ in roles] for _ in siblings]
+            chosen = [
+                [best if best.score >= config.argument_threshold else best._replace(start=0) for best, *_ in own]
+                for own in options
             ]
+            if len(siblings) > 1:
+                tell_apart(chosen, options, roles, config.sibling_threshold)
+            for mention, answers in zip(siblings, chosen, strict=True):
+                mention.event["arguments"] = _arguments(window, roles, answers)
+
+
+def _arguments(window: Window, roles: Sequence[str], answers: Sequence[Answer]) -> list[Argument]:
+    found: dict[tuple[int, int, str], float] = {}
+    for role, (start, end, score) in zip(roles, answers, strict=True):
+        if start:
+            key = window.start + start - 1, window.start + end - 1, role
+            found[key] = max(score, found.get(key, 0))
+    return [
+        Argument(role=role, **window.document.span(start, end), score=round(score, 4))
+        for (start, end, role), score in sorted(found.items())
+    ]

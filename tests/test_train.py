@@ -6,6 +6,7 @@ from importlib import resources
 import cases
 import pytest
 import tiny
+from transformers import AutoModel
 
 import rolecall
 from rolecall.cli.demo import DEMOS
@@ -51,6 +52,18 @@ def test_spans_that_cut_words_are_learnt_where_the_data_has_them(train, tmp_path
     result = train("--max-steps", 100, "--learning-rate", 3e-3, dataset=tiny.write(tmp_path / "cut.jsonl", [gold]))
     assert "0 of 1 training events" in result.err
     assert tiny.spans(rolecall.load(tmp_path / "out")(gold["text"])) == tiny.spans(gold)
+
+
+def test_events_on_one_trigger_that_the_network_cannot_tell_apart_still_get_their_own_arguments(train, tmp_path):
+    gold = cases.CASES["two events on one trigger"]
+    flags = "--max-steps", 100, "--learning-rate", 3e-3, "--swap-fillers", 0, "--set", "event_embeddings=false"
+    train(*flags, dataset=tiny.write(tmp_path / "shared.jsonl", [gold]))
+    pipeline = rolecall.load(tmp_path / "out")
+    for given in True, False:
+        assert sorted(tiny.spans(pipeline(gold, given_triggers=given))) == tiny.spans(gold)
+    pipeline.model.config.sibling_threshold = 1.0
+    first, second = tiny.spans(pipeline(gold, given_triggers=True))
+    assert first == second
 
 
 def test_the_best_checkpoint_on_validation_is_kept_and_evaluate_agrees(train, cli, tmp_path):
@@ -117,6 +130,19 @@ def test_one_seed_gives_one_model(train, tmp_path):
     assert a == b != c
 
 
+def test_fillers_are_swapped_and_word_embeddings_kept_unless_told_otherwise(train, encoder, tmp_path):
+    def weights(name, *flags):
+        assert train("--max-steps", 4, *flags, out=tmp_path / name).code == 0
+        model = rolecall.load(tmp_path / name).model
+        return model.get_input_embeddings().weight, model.selector.start
+
+    words = AutoModel.from_pretrained(encoder).get_input_embeddings().weight
+    default = weights("default")
+    assert default[0].equal(words)
+    assert not weights("words", "--train-word-embeddings")[0].equal(words)
+    assert not weights("plain", "--swap-fillers", 0)[1].equal(default[1])
+
+
 def test_a_folder_that_is_not_empty_is_left_alone_unless_told(train, tmp_path):
     notes = tiny.write(tmp_path / "out/notes.jsonl", [])
     assert "--overwrite" in train().err
@@ -158,6 +184,7 @@ def test_a_role_that_the_schema_lacks_stops_training_with_row_role_and_valid_rol
         (["--train-splits", "train,validaton"], "no split"),
         (["--learning-rate", 2e5, "--max-steps", 12], "diverged"),
         (["--learning-rate=-1"], "cannot start"),
+        (["--swap-fillers", 40], "between 0 and 1"),
         (["--seed=-1"], "between 0 and"),
         (["--language", "norwgian"], "takes a code"),
         (["--per-device-train-batch-size", 0], "at least 1"),

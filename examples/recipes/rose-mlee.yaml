@@ -11,11 +11,13 @@ warmup_steps: 0.1
 weight_decay: 0.01
 max_grad_norm: 5
 train_sampling_strategy: random
+swap_fillers: 0
+train_word_embeddings: true
 set: {
   window_words: 250, context_sentences: 0, max_span_words: 10, cross_attention: true,
   # What rolecall adds to the paper is off.
   tie_prompts: false, slot_embeddings: false, event_embeddings: false, sort_shared_triggers: false,
-  trigger_head: false, token_dropout: 0, argument_threshold: 0,
+  trigger_head: false, token_dropout: 0, argument_threshold: 0, sibling_threshold: 1,
 }
 
 sweep:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
+from rolecall.process import tune_process
 from rolecall_core.errors import RolecallError
 
 from . import analyze, convert, demo, evaluate, explain, extract, inspect, report, score, sweep, train, view
@@ -34,8 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, with notes on standard error and a user's mistake as one message."""
     # Loading reports list a backbone's unused heads as if they were faults. Real faults raise errors here.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    # PyTorch then asks Linux for huge pages. Faulting in small ones takes a quarter of a small model's training step.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    tune_process()
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger = logging.getLogger("rolecall")

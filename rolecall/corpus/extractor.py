@@ -1,6 +1,5 @@
 """The work on one shard, which is the same in this process and on a cluster."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 import rolecall
 from rolecall.atomic import replacing
 from rolecall.digests import digest_code, digest_files
+from rolecall.process import tune_process
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record, above_score
 
@@ -42,9 +42,7 @@ class Extractor:
 
     @cached_property
     def pipeline(self) -> Any:
-        # oneDNN keeps a kernel for each of the last 1,024 batch shapes, which takes hundreds of megabytes.
-        for cache in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
-            os.environ.setdefault(cache, "64")
+        tune_process()
         return rolecall.load(self.model, **self.options)
 
     @cached_property

@@ -20,12 +20,14 @@ from .backbones import backbone_config, backbone_weights
 from .limits import rose_limits, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
 from .rose_weights import is_new_weight, start_from_backbone
+from .swaps import SwappedRows
 from .trainer import EventTrainerMixin, Scores
 
 logger = logging.getLogger("rolecall")
 
-TARGET_STEPS = 3500
-RECOMMENDED = {"token_dropout": 0.1, "argument_threshold": 0.2}
+TARGET_STEPS = 5800
+RECOMMENDED = {"token_dropout": 0.1, "argument_threshold": 0.2, "sibling_threshold": 0.03}
+RECOMMENDED_FLAGS = {"per_device_train_batch_size": 8, "swap_fillers": 0.4, "train_word_embeddings": False}
 CROSS_ATTENTION_FACTOR = 1.5
 
 
@@ -34,12 +36,28 @@ class RoseTrainingArguments(TrainingArguments):
     new_weights_factor: float = field(
         default=1.0, metadata={"help": "The learning rate of weights that the backbone lacks, over the backbone's."}
     )
+    swap_fillers: float = field(
+        default=0.0,
+        metadata={"help": "The share of arguments that each epoch replaces by other fillers of their role."},
+    )
+    train_word_embeddings: bool = field(default=True, metadata={"help": "Train the backbone's word embeddings too."})
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.swap_fillers <= 1:
+            raise RolecallError(f"--swap-fillers must lie between 0 and 1, not {self.swap_fillers}.")
+        super().__post_init__()
 
 
 class RoseTrainer(EventTrainerMixin, Trainer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.model_accepts_loss_kwargs = True
+        self.model.get_input_embeddings().requires_grad_(self.args.train_word_embeddings)
+
+    def augment(self: Any, records: Sequence[Record]) -> None:
+        if share := self.args.swap_fillers:
+            self.train_dataset = SwappedRows(records, self.processing_class.training_rows, share, self.data_seed)
+            self.add_callback(self.train_dataset)
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
         """Count the update's rows, so that each weighs the same however they are split into batches."""
@@ -100,7 +118,7 @@ def prepare(task: Task) -> Prepared:
     start_from_backbone(model, backbone_weights(AutoModel, backbone, add_pooling_layer=False), tokenizer, records, rows)
     # 2e-4 for MiniLM, 5e-5 for a base model and 2.8e-5 for a large one. New weights get ten times that, up to 1e-3.
     rate = min(5e-5 * (768 / config.hidden_size) ** 2, 1e-3)
-    recommended = {"learning_rate": rate, "new_weights_factor": min(10, 1e-3 / rate), "per_device_train_batch_size": 8}
+    recommended = {"learning_rate": rate, "new_weights_factor": min(10, 1e-3 / rate), **RECOMMENDED_FLAGS}
     return Prepared(model, processor, rows, recommended, TARGET_STEPS)
 
 

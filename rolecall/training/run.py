@@ -91,6 +91,7 @@ def train(run: Run) -> None:
     if checkpoint is None and trainer.is_world_process_zero():  # --overwrite: a resumed run must never find these
         for earlier in whole_checkpoints(run.output_dir):
             shutil.rmtree(earlier)
+    trainer.augment(records)
     _fit(trainer, checkpoint)
     trainer.calibrate(run.settings.keys())
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))

@@ -24,6 +24,7 @@ class EventTrainerMixin:
 
     def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.data_seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         names = [*self.score_names()[0], "selection"]
         if (wanted := (self.args.metric_for_best_model or "selection").removeprefix("eval_")) not in names:
             raise RolecallError(f"validation has no metric {wanted}. It has: {', '.join(names)}.")
@@ -34,6 +35,9 @@ class EventTrainerMixin:
 
     def validate(self: Any, gold: Sequence[Record]) -> Scores:
         return self.score_pipeline(gold)
+
+    def augment(self, records: Sequence[Record]) -> None:
+        """Before training, replace the fixed rows of these training records by rows that vary, if the model gains."""
 
     def calibrate(self, fixed: Collection[str]) -> None:
         """Once the weights are final, choose on validation data any setting that is not among the `fixed` ones."""
@@ -102,8 +106,7 @@ class EventTrainerMixin:
             return super()._get_train_sampler(train_dataset)  # type: ignore[misc]
         rows = self.train_dataset if train_dataset is None else train_dataset
         update = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LikeLengthSampler([len(row["input_ids"]) for row in rows], update, seed)
+        return LikeLengthSampler(rows, update, self.data_seed)
 
     def create_optimizer(self: Any, model: Any = None) -> Any:
         if self.optimizer is None:
@@ -111,7 +114,8 @@ class EventTrainerMixin:
             decayed = set(self.get_decay_parameter_names(model))
             groups = defaultdict(list)
             for name, parameter in model.named_parameters():
-                groups[self.rate_factor(name), name in decayed and parameter.dim() > 1].append(parameter)
+                if parameter.requires_grad:
+                    groups[self.rate_factor(name), name in decayed and parameter.dim() > 1].append(parameter)
             optimizer_class, options = self.get_optimizer_cls_and_kwargs(self.args, model)
             rate, decay = self.args.learning_rate, self.args.weight_decay
             self.optimizer = optimizer_class(
