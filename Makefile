@@ -24,11 +24,12 @@ lint: $(INSTALLED)
 install: $(INSTALLED)
 
 # DATA holds local copies of the corpora: see docs/results.md. The first run also trains four small models.
-bench: $(INSTALLED) | $(foreach name,rose noreventgen news demo,$(MODELS)/$(name)/config.json)
+bench: $(INSTALLED) | $(foreach name,rose news demo,$(MODELS)/$(name)/config.json)
 	$(BIN)/pip install --quiet ctranslate2
 	$(BIN)/python benchmarks/backbone.py $(DATA)
-	$(BIN)/python benchmarks/pipeline.py $(MODELS)/rose $(DATA)/mlee
-	$(BIN)/python benchmarks/pipeline.py $(MODELS)/noreventgen $(DATA)/mlee
+	$(BIN)/python benchmarks/pipeline.py $(MODELS)/rose mlee $(DATA)/mlee
+	$(BIN)/python benchmarks/analyst.py $(DATA)/phee noreventgen google-t5/t5-small $(MODELS)/phee
+	$(BIN)/python benchmarks/pipeline.py $(MODELS)/phee phee $(DATA)/phee
 	$(BIN)/python benchmarks/generation.py $(MODELS)/news $(DATA)/wikievents-2level
 	$(BIN)/python benchmarks/archive.py $(MODELS)/demo
 	$(BIN)/python benchmarks/commands.py $(MODELS)/rose $(DATA)
@@ -38,8 +39,8 @@ ifneq ($(filter bench,$(MAKECMDGOALS)),)
 $(if $(DATA),,$(error Name the folder of corpora: make bench DATA=FOLDER))
 endif
 
-$(MODELS)/%/config.json: | $(INSTALLED)
-	$(BIN)/rolecall train examples/recipes/$*-mlee-cpu.yaml --data-dir $(DATA)/mlee --output-dir $(@D)
+$(MODELS)/rose/config.json: | $(INSTALLED)
+	$(BIN)/rolecall train examples/recipes/rose-mlee-cpu.yaml --data-dir $(DATA)/mlee --output-dir $(@D)
 
 $(MODELS)/news/config.json: | $(INSTALLED)
 	$(BIN)/rolecall train --model noreventgen --dataset $(DATA)/wikievents-2level --backbone google-t5/t5-small --num-train-epochs 2 --output-dir $(@D)

@@ -1,6 +1,6 @@
-"""A trained checkpoint's speed from text to records on MLEE's validation split, its precisions, and its growth.
+"""A trained checkpoint's speed from text to records on a corpus's validation split, its precisions, and its growth.
 
-    python benchmarks/pipeline.py CHECKPOINT MLEE_FOLDER [--compile]
+    python benchmarks/pipeline.py CHECKPOINT CORPUS FOLDER [--compile]
 
 `--compile` also tries `torch.compile` on RoSE, which needs a C++ compiler and some minutes.
 """
@@ -17,6 +17,8 @@ import rolecall
 from rolecall.data import read_corpus
 from rolecall_core.linear import HAS_INT8
 from rolecall_core.precision import computes_bf16
+
+MOST_DOCUMENTS = 300
 
 
 def precisions(pipeline: Any, gold: list[Any], given_triggers: bool) -> None:
@@ -42,7 +44,7 @@ def compiled(pipeline: Any, gold: list[Any]) -> None:
 
 
 def growth(pipeline: Any, gold: list[Any], is_rose: bool) -> None:
-    text = " ".join(record["text"] for record in gold[: 4 if is_rose else 2])
+    text = " ".join(record["text"] for record in gold)[:4000]
     times = race({"once": partial(pipeline, text), "ten times": partial(pipeline, " ".join([text] * 10))})
     report("ten times the document's length", times["ten times"] / times["once"], most=12)
     if is_rose:
@@ -52,9 +54,9 @@ def growth(pipeline: Any, gold: list[Any], is_rose: bool) -> None:
         report("ten times the events", times["ten times"] / times["once"], most=12)
 
 
-def main(checkpoint: str, folder: str, *flags: str) -> None:
+def main(checkpoint: str, corpus: str, folder: str, *flags: str) -> None:
     logging.getLogger("rolecall").setLevel(logging.ERROR)
-    pipeline, gold = rolecall.load(checkpoint), read_corpus("mlee", folder).split("validation")
+    pipeline, gold = rolecall.load(checkpoint), read_corpus(corpus, folder).split("validation")[:MOST_DOCUMENTS]
     is_rose, words = pipeline.model.config.model_type == "rose", sum(len(record["text"].split()) for record in gold)
     print(f"{checkpoint}: {len(gold)} documents of {words / len(gold):.0f} words, {torch.get_num_threads()} threads")
     for given_triggers in (True, False) if is_rose else (False,):
