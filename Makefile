@@ -34,6 +34,7 @@ bench: $(INSTALLED) | $(foreach name,rose news demo,$(MODELS)/$(name)/config.jso
 	$(BIN)/python benchmarks/archive.py $(MODELS)/demo
 	$(BIN)/python benchmarks/commands.py $(MODELS)/rose $(DATA)
 	$(BIN)/python benchmarks/loading.py $(DATA)
+	$(BIN)/python benchmarks/paper_size.py
 
 ifneq ($(filter bench,$(MAKECMDGOALS)),)
 $(if $(DATA),,$(error Name the folder of corpora: make bench DATA=FOLDER))

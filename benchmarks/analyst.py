@@ -17,20 +17,23 @@ from timing import python, seconds
 import rolecall
 from rolecall.data import read_corpus
 from rolecall.output import write_records
+from rolecall.process import tune_process
 
 LABELLED, ARCHIVE = 300, 200_000
 
 
 def main(folder: str, model: str, backbone: str, output: str) -> None:
     logging.getLogger("rolecall").setLevel(logging.ERROR)
+    tune_process()
     corpus = read_corpus("phee", folder)
-    print(f"{model}, {backbone}, {torch.get_num_threads()} threads")
     if not Path(output, "config.json").exists():
         with tempfile.TemporaryDirectory() as scratch:
             write_records(Random(0).sample(corpus.split("train"), LABELLED), labels := Path(scratch, "labels.jsonl"))
-            flags = "--model", model, "--backbone", backbone, "--dataset", labels, "--output-dir", output
+            flags = "--model", model, "--backbone", backbone, "--dataset", labels, "--output-dir", output, "--overwrite"
             print(f"training: {python('-m', 'rolecall', 'train', *flags).seconds / 60:.1f} minutes")
     pipeline, gold, found = rolecall.load(output), corpus.split("test"), []
+    print(f"{pipeline.model.config.provenance['backbone']['name']}, {torch.get_num_threads()} threads")
+    pipeline(gold[:20])
     rate = len(gold) / seconds(lambda: found.extend(pipeline(gold)))
     scores = rolecall.score(gold, found)
     print(", ".join(f"{key} {100 * scores[key]['f1']:.1f}" for key in ("trg_c", "arg_c", "arg_c_unattached")))

@@ -15,6 +15,7 @@ from .windows_rose import Window
 
 # Overlapping triggers are rival readings, and the likeliest wins, unless the model is this sure of both.
 SURE = 0.95
+FURTHER = 0.25  # a further event of one type needs less, since it is dropped if it finds no arguments of its own
 OPTIONS = 8  # the answers of a slot among which events on one trigger may choose
 
 
@@ -38,7 +39,7 @@ def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> No
         taken |= words
         for index, (first, *further) in enumerate(types):
             if index == likeliest or first > 0.5:
-                for nth in [first, *takewhile(lambda nth: nth > 0.5, further)]:
+                for nth in [first, *takewhile(lambda nth: nth > FURTHER, further)]:
                     event: Event = {
                         "type": config.schema[index]["type"],
                         "trigger": document.span(start, start + width + 1),
@@ -66,7 +67,9 @@ def add_arguments(windows: Sequence[Window], output: Any, config: RoseConfig) ->
                 for own in options
             ]
             if len(siblings) > 1:
-                tell_apart(chosen, options, roles, config.sibling_threshold)
+                tell_apart(
+                    chosen, options, [one.event.get("score", 1) for one in siblings], roles, config.sibling_threshold
+                )
             for mention, answers in zip(siblings, chosen, strict=True):
                 mention.event["arguments"] = _arguments(window, roles, answers)
 

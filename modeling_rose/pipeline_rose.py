@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 from rolecall_core.errors import RolecallError
@@ -69,8 +70,10 @@ def _place(event: Event) -> tuple[int, int, str]:
 
 
 def _distinct(events: list[Event]) -> list[Event]:
-    """Keep the first of any events on one trigger that came out with the same type and arguments."""
+    """Drop each further event of a type on a trigger that came out with no arguments, or with an earlier one's."""
     kept: dict[object, Event] = {}
-    for event in events:
-        kept.setdefault((_place(event), *((a["role"], a["start"], a["end"]) for a in event["arguments"])), event)
+    for place, siblings in groupby(events, _place):
+        for rank, event in enumerate(siblings):
+            if event["arguments"] or not rank:
+                kept.setdefault((place, *((a["role"], a["start"], a["end"]) for a in event["arguments"])), event)
     return list(kept.values())

@@ -16,18 +16,20 @@ class Answer(NamedTuple):
 def tell_apart(
     chosen: Sequence[list[Answer]],  # for each event, each slot's answer
     options: Sequence[Sequence[Sequence[Answer]]],  # for each event, each slot's likeliest answers
+    scores: Sequence[float],  # of the events
     roles: Sequence[str],
     threshold: float,
 ) -> None:
-    """Change one slot of each event that is empty or repeats a likelier one, if a new span scores over `threshold`."""
+    """Change one slot of each event that repeats a likelier one, if a new span scores over `threshold`."""
 
     def arguments(answers: Sequence[Answer]) -> frozenset[tuple[str, int, int]]:
         return frozenset((role, start, end) for role, (start, end, _) in zip(roles, answers, strict=True) if start)
 
-    seen: set[frozenset[tuple[str, int, int]]] = {frozenset()}
-    for answers, own in sorted(zip(chosen, options, strict=True), key=lambda pair: -prod(a.score for a in pair[0])):
+    seen: set[frozenset[tuple[str, int, int]]] = set()
+    for event in sorted(range(len(chosen)), key=lambda n: (-scores[n], -prod(answer.score for answer in chosen[n]))):
+        answers, own = chosen[event], options[event]
         if arguments(answers) in seen:
-            taken = {(start, end) for event in seen for _, start, end in event}
+            taken = {(start, end) for found in seen for _, start, end in found}
             changes = [
                 (other.score / own[slot][0].score, slot, other)
                 for slot in range(len(roles))

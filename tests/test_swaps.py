@@ -62,7 +62,7 @@ def test_a_filler_is_replaced_only_by_one_of_its_own_role_and_a_span_around_it_s
 
 
 def test_each_epoch_has_its_own_rows_and_as_many(rose):
-    rows = SwappedRows(cases.TRAINING, rose.processor.training_rows, 0.5, seed=1)
+    rows = SwappedRows(cases.TRAINING, rose.processor.training_rows, 30, 0.5, seed=1)
 
     def epoch(number):
         rows.on_epoch_begin(None, type("State", (), {"epoch": number}), None)
@@ -70,4 +70,20 @@ def test_each_epoch_has_its_own_rows_and_as_many(rose):
 
     assert epoch(0) != epoch(1)
     assert epoch(0) == epoch(0.5)
-    assert len(rows) == len(rose.processor.training_rows(cases.TRAINING))
+    assert len(epoch(2)) == 30
+
+
+def test_spans_that_would_run_into_their_neighbours_stay_and_what_a_generator_left_is_not_carried():
+    paid = tiny.record(
+        "Acme rehired Bo for US$7.", ("Hire", "hired", ("A", "Acme "), ("A", "re"), ("A", "$7"), ("B", "Bo"))
+    )
+    paid["invalid"] = [{"kind": "type", "type": None, "role": None, "text": "x", "sentence": [0, 25]}]
+    swapper = FillerSwapper([paid, tiny.record("Zeta hired I.", ("Hire", "hired", ("A", "Zeta"), ("B", "I")))])
+    found = {check_record(swapper.swap(0, 1, Random(seed)), "swapped")["text"] for seed in range(20)}
+    assert found == {"Acme rehired Bo for US$7.", "Acme rehired I for US$7."}
+
+
+def test_a_span_with_several_roles_takes_a_filler_of_the_rarest():
+    records = [tiny.record(f"{who} died.", ("Die", "died", ("Victim", who), ("Gender", who))) for who in ("She", "He")]
+    swapper = FillerSwapper([*records, tiny.record("Nurses died.", ("Die", "died", ("Victim", "Nurses")))])
+    assert {swapper.swap(0, 1, Random(seed))["text"] for seed in range(20)} == {"She died.", "He died."}

@@ -55,7 +55,10 @@ def describe_run(
         str | None, typer.Option("--data-credit", help="Who labelled the data, and its licence, for the model card.")
     ] = None,
 ) -> Run:
-    """Train a model. Any TrainingArguments field is a flag too, such as --seed. Flags override a recipe."""
+    """Train a model. Any TrainingArguments field is a flag too, such as --seed. Flags override a recipe.
+
+    So are --resume-from-checkpoint, and RoSE's --swap-fillers, --train-word-embeddings and --new-weights-factor.
+    """
     corpus = read_training_corpus(dataset, data_dir, format, encoding, skip_invalid=skip_invalid)
 
     from rolecall.training import flags, run

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -33,14 +33,9 @@ CROSS_ATTENTION_FACTOR = 1.5
 
 @dataclass
 class RoseTrainingArguments(TrainingArguments):
-    new_weights_factor: float = field(
-        default=1.0, metadata={"help": "The learning rate of weights that the backbone lacks, over the backbone's."}
-    )
-    swap_fillers: float = field(
-        default=0.0,
-        metadata={"help": "The share of arguments that each epoch replaces by other fillers of their role."},
-    )
-    train_word_embeddings: bool = field(default=True, metadata={"help": "Train the backbone's word embeddings too."})
+    new_weights_factor: float = 1.0  # the learning rate of weights that the backbone lacks, over the backbone's
+    swap_fillers: float = 0.0  # the share of arguments that each epoch replaces by other fillers of their role
+    train_word_embeddings: bool = True
 
     def __post_init__(self) -> None:
         if not 0 <= self.swap_fillers <= 1:
@@ -56,7 +51,8 @@ class RoseTrainer(EventTrainerMixin, Trainer):
 
     def augment(self: Any, records: Sequence[Record]) -> None:
         if share := self.args.swap_fillers:
-            self.train_dataset = SwappedRows(records, self.processing_class.training_rows, share, self.data_seed)
+            rows_of = self.processing_class.training_rows
+            self.train_dataset = SwappedRows(records, rows_of, len(self.train_dataset), share, self.data_seed)
             self.add_callback(self.train_dataset)
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:

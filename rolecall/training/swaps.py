@@ -12,6 +12,7 @@ from transformers import TrainerCallback
 
 from rolecall_core.record import Record, Span, span_at
 from rolecall_core.sentences import sentences_of
+from rolecall_core.words import split_words
 
 Node = tuple[str, str]  # an event type, and one of its roles
 Rows = list[dict[str, Any]]
@@ -30,10 +31,10 @@ class FillerSwapper:
         self.texts = {node: sorted(own) for node, own in texts.items()}
 
     def swap(self, index: int, share: float, random: Random) -> Record:
-        """Return a copy of a record with about this share of its fillers replaced, and every offset moved to suit."""
+        """Return a copy with about this share of its fillers replaced, each from those of its rarest role."""
         record, fillers = self.records[index], self.fillers[index]
         places = [place for place in fillers if random.random() < share]
-        swapped = [random.choice(self.texts[random.choice(fillers[place])]) for place in places]
+        swapped = [random.choice(min(map(self.texts.__getitem__, fillers[place]), key=len)) for place in places]
         starts, ends = [start for start, _ in places], [end for _, end in places]
         kept = (record["text"][start:end] for start, end in zip([0, *ends], [*starts, None], strict=True))
         text = "".join(old + new for old, new in zip(kept, [*swapped, ""], strict=True))
@@ -45,7 +46,8 @@ class FillerSwapper:
         def moved(span: Any) -> Any:
             return span and {**span, **span_at(text, *move([span["start"], span["end"]]))}
 
-        copy: Record = {**record, "text": text, "sentences": list(map(move, self.sentences[index]))}
+        copy: Record = {"text": text, "events": [], "sentences": list(map(move, self.sentences[index]))}
+        copy["meta"] = record.get("meta", {})
         copy["events"] = [
             {"type": event["type"], "trigger": moved(event["trigger"]), "arguments": [*map(moved, event["arguments"])]}
             for event in record["events"]
@@ -70,19 +72,34 @@ def _swappable(record: Record, sentences: Sequence[tuple[int, int]]) -> dict[tup
     return {
         (start, end): nodes
         for (start, end), nodes in sorted(fillers.items())
-        if edges[bisect_right(edges, start)] == end and in_trigger.isdisjoint(range(start, end))
+        if edges[bisect_right(edges, start)] == end
+        and in_trigger.isdisjoint(range(start, end))
+        and _stands_alone(record["text"], start, end)
     }
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Say whether any other words could stand in a span's place without running into their neighbours."""
+    neighbours = text[start - 1 : start] + text[end : end + 1]
+    return text[start:end] == text[start:end].strip() and all(len(split_words(f"x{c}x")) > 1 for c in neighbours)
 
 
 class SwappedRows(TrainerCallback):
     """Training rows that are drawn anew for each epoch, from the seed and the epoch alone."""
 
-    def __init__(self, records: Sequence[Record], rows_of: Callable[[list[Record]], Rows], share: float, seed: int):
-        self.swapper, self.rows_of, self.share, self.seed = FillerSwapper(records), rows_of, share, seed
-        self.plain = [rows_of([record]) for record in records]
-        self.size = sum(map(len, self.plain))
+    def __init__(
+        self, records: Sequence[Record], rows_of: Callable[[list[Record]], Rows], size: int, share: float, seed: int
+    ) -> None:
+        self.swapper, self.rows_of, self.size, self.share, self.seed = (
+            FillerSwapper(records),
+            rows_of,
+            size,
+            share,
+            seed,
+        )
         self.epoch = torch.tensor(0).share_memory_()  # a data loader's workers may outlive an epoch
-        self.drawn: tuple[int, Rows] | None = None
+        self.drawn_for = -1
+        self.rows: Rows = []
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.epoch.fill_(int(state.epoch or 0))
@@ -91,13 +108,12 @@ class SwappedRows(TrainerCallback):
         return self.size
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        if self.drawn is None or self.drawn[0] != int(self.epoch):
-            self.drawn = int(self.epoch), self._draw(Random(f"{self.seed} {int(self.epoch)}"))
-        return self.drawn[1][index]
-
-    def _draw(self, random: Random) -> Rows:
-        rows: Rows = []
-        for index, plain in enumerate(self.plain):
-            swapped = self.rows_of([self.swapper.swap(index, self.share, random)])
-            rows += swapped if len(swapped) == len(plain) else plain  # every epoch has the same steps
-        return rows
+        if self.drawn_for != (epoch := int(self.epoch)):
+            self.drawn_for, random = epoch, Random(f"{self.seed} {epoch}")
+            self.rows.clear()
+            self.rows = self.rows_of(
+                [self.swapper.swap(n, self.share, random) for n in range(len(self.swapper.records))]
+            )
+            random.shuffle(self.rows)
+        # Every epoch has the same steps. Where swaps change the number of windows, a few at random wait or come twice.
+        return self.rows[index % len(self.rows)]
