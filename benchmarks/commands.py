@@ -2,9 +2,9 @@
 
     python benchmarks/commands.py CHECKPOINT DATA
 
-CHECKPOINT is a RoSE trained on MLEE, and DATA holds the folders mlee and rams. The large input is RAMS's training split
-for the commands that need no model, with every third argument left out as the predictions, and MLEE's test split for
-those that do.
+CHECKPOINT is a RoSE trained on MLEE, and DATA holds the folders mlee and phee. For the commands that need no model, the
+large input is PHEE's training split ten times over, with every third argument left out as the predictions. For those
+that do, it is MLEE's test split.
 """
 
 import json
@@ -28,23 +28,25 @@ def rolecall(*arguments: object) -> float:
 
 def main(checkpoint: str, data: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        one, mlee, rams, guess, out = (
-            Path(scratch, f"{name}.jsonl") for name in ("one", "mlee", "rams", "guess", "out")
+        one, mlee, phee, guess, out = (
+            Path(scratch, f"{name}.jsonl") for name in ("one", "mlee", "phee", "guess", "out")
         )
         page = Path(scratch, "page.html")
         one.write_text(json.dumps(SENTENCE), encoding="utf-8")
         rolecall("convert", "mlee", "--data-dir", Path(data, "mlee"), "--split", "test", "-o", mlee)
-        rolecall("convert", "rams", "--data-dir", Path(data, "rams"), "--split", "train", "-o", rams)
-        records = [json.loads(line) for line in rams.read_text(encoding="utf-8").splitlines()]
+        rolecall("convert", "phee", "--data-dir", Path(data, "phee"), "--split", "train", "-o", phee)
+        lines = phee.read_text(encoding="utf-8").splitlines() * 10
+        records = [json.loads(line) | {"id": str(number)} for number, line in enumerate(lines)]
+        phee.write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
         for number, event in enumerate(event for record in records for event in record["events"]):
             event["score"] = number % 100 / 100
             del event["arguments"][number % 3 :: 3]
         guess.write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
-        print(f"RAMS: {len(records):,} documents, {rams.stat().st_size / 1e6:.0f} MB")
+        print(f"PHEE: {len(records):,} documents, {phee.stat().st_size / 1e6:.0f} MB")
 
         report("--help", min(rolecall("--help") for _ in range(3)), most=1)
         report("score on MLEE's test split", min(rolecall("score", mlee, mlee) for _ in range(3)), most=1)
-        for size, gold, predicted, texts in ("one sentence", one, one, one), ("large", rams, guess, mlee):
+        for size, gold, predicted, texts in ("one sentence", one, one, one), ("large", phee, guess, mlee):
             times = {
                 "convert": rolecall("convert", gold, "-o", out),
                 "inspect": rolecall("inspect", gold),

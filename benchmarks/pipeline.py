@@ -26,7 +26,7 @@ def precisions(pipeline: Any, gold: list[Any], given_triggers: bool) -> None:
     names = ["fp32", *["bf16"] * computes_bf16(device), *["int8"] * (HAS_INT8 and device == "cpu")]
     runs = {name: partial(pipeline, gold, given_triggers=given_triggers, precision=name) for name in names}
     scores = {name: rolecall.score(gold, run())["arg_c"]["f1"] for name, run in runs.items()}
-    times = race(runs, 3 if given_triggers else 1)
+    times = race(runs)
     for name, took in times.items():
         speed = f"{len(gold) / took:.1f} documents/s, {times['fp32'] / took:.2f}x"
         print(f"{task}, {name}: {speed}, arg_c {100 * scores[name]:.1f}")
