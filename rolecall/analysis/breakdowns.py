@@ -4,11 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import groupby
 from typing import Any
 
-from rolecall_core.matching import Comparison, mentions_of
+import numpy as np
+
+from rolecall_core.matching import Comparison, match_items, mentions_of
 from rolecall_core.record import Record, above_score
-from rolecall_core.scoring import Counts, score_documents
+from rolecall_core.scoring import Counts
 from rolecall_core.words import split_words
 
 from .errors import Outcome, Side
@@ -74,14 +77,19 @@ def by_threshold(documents: list[Comparison], keys: Sequence[str]) -> list[dict[
     if not any("score" in event.event for document in documents for event in document.predicted):
         return []
 
-    def kept(document: Comparison, least: float) -> Comparison:
-        record = above_score({"text": "", "events": [event.event for event in document.predicted]}, least)
-        return document._replace(predicted=mentions_of(record, document.sentence_ends, False))
-
-    documents = [document for document in documents if document.gold or document.predicted or document.invalid]
+    totals = np.zeros((len(THRESHOLDS), len(keys), 3), dtype=int)
+    for document in documents:
+        events = [event.event for event in document.predicted]
+        scores = sorted(item.get("score", 1) for event in events for item in (event, *event["arguments"]))
+        # Most thresholds leave a document as the one before did.
+        for _, steps in groupby(enumerate(THRESHOLDS), lambda step: bisect_left(scores, step[1])):  # noqa: B023
+            (first, least), *same = steps
+            record = above_score({"text": "", "events": events}, least)
+            kept = document._replace(predicted=mentions_of(record, document.sentence_ends, False))
+            totals[first : first + 1 + len(same)] += [list(map(len, match_items(key, kept, False))) for key in keys]
     return [
-        {"threshold": least, **score_documents([kept(document, least) for document in documents], keys)}
-        for least in THRESHOLDS
+        {"threshold": least, **{key: Counts(*counts).as_dict() for key, counts in zip(keys, row, strict=True)}}
+        for least, row in zip(THRESHOLDS, totals.tolist(), strict=True)
     ]
 
 

@@ -60,9 +60,10 @@ def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[st
     events = next((key for key in ("trg_c", "evt_c") if key in keys), None)
     outcomes = {key: [classify(key, document) for document in documents] for key in (events, arguments) if key}
     counts = {key: _per_document(documents, key) for key in keys}
-    scores = score_documents(documents, keys)
-    for key in keys:
-        scores[key]["interval"] = resampling.interval(counts[key])
+    scores = {
+        key: {**Counts(*map(int, rows.sum(0))).as_dict(), "interval": resampling.interval(rows)}
+        for key, rows in counts.items()
+    }
     by_type, invalid = score_documents(documents, outcomes, by="type"), count_invalid(predicted)
     return {
         "scores": scores,

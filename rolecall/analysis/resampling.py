@@ -14,14 +14,14 @@ Counts = NDArray[np.float64]
 
 def interval(counts: Counts) -> list[float]:
     """Return the 95% percentile bootstrap interval of F1."""
-    return _middle(np.concatenate([_f1(weights @ counts) for weights in _resamples(len(counts))]))
+    return _middle(np.concatenate([_f1(totals) for totals in _resamples(counts)]))
 
 
 def paired_test(first: Counts, second: Counts) -> dict[str, Any]:
     """Compare F1 on the same documents. p is two-sided, from swapping each document's two results at random."""
     totals = first.sum(0), second.sum(0)
     difference = float(_f1(totals[1]) - _f1(totals[0]))
-    resampled = [_f1(weights @ second) - _f1(weights @ first) for weights in _resamples(len(first))]
+    resampled = [_f1(both[:, 3:]) - _f1(both[:, :3]) for both in _resamples(np.hstack([first, second]))]
     changes = (second - first)[(second != first).any(1)]
     random, as_large = np.random.default_rng(0), 0
     for rounds in _batches(len(changes)):
@@ -34,12 +34,12 @@ def paired_test(first: Counts, second: Counts) -> dict[str, Any]:
     }
 
 
-def _resamples(documents: int) -> Iterator[Counts]:
-    """Yield (rounds, documents): how often each is drawn."""
+def _resamples(counts: Counts) -> Iterator[Counts]:
+    """Yield each round's totals. Documents with equal counts are drawn as one kind, which is quicker."""
+    kinds, documents = np.unique(counts, axis=0, return_counts=True)
     random = np.random.default_rng(0)
-    for rounds in _batches(documents):
-        drawn = random.integers(0, documents, (rounds, documents)) + documents * np.arange(rounds)[:, None]
-        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+    for rounds in _batches(len(kinds)):
+        yield random.multinomial(len(counts), documents / len(counts), rounds) @ kinds
 
 
 def _batches(width: int) -> Iterator[int]:
