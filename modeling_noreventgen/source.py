@@ -1,6 +1,8 @@
 """One input of the model: a sentence, or a piece of a long one, and the spans that can be copied from it."""
 
+import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,20 +36,29 @@ class Source:
             (start, self.ends[at + count])
             for at in (self.starts_by_token.get(tokens[0], ()) if tokens else ())
             if at + count in self.ends and self.tokens[at : at + count] == tokens
-            # Where words share a token, as `)` and `,` may, the span takes as little of it as it can.
             for start in [min(self.starts[at], self.ends[at + count] - 1)]
         ]
 
     @cached_property
     def starts(self) -> dict[int, int]:
         """The word that starts at each token where one does."""
-        return {self.document.first_tokens[word] - self._origin: word for word in range(*self.piece[:2])}
+        return self._outermost(range(*self.piece[:2]), self.document.first_tokens)
 
     @cached_property
     def ends(self) -> dict[int, int]:
         """The end of a range of words, by the end of its tokens."""
-        words = reversed(range(*self.piece[:2]))
-        return {self.document.last_tokens[word] + 1 - self._origin: word + 1 for word in words}
+        last_words = self._outermost(reversed(range(*self.piece[:2])), self.document.last_tokens)
+        return {at + 1: word + 1 for at, word in last_words.items()}
+
+    def _outermost(self, words: Iterable[int], tokens: list[int]) -> dict[int, int]:
+        """Where words share a token, as in `1.`, `-1` or `),`, a span's edge leaves out the punctuation alone."""
+        document = self.document
+        found: dict[int, int] = {}
+        for word in words:
+            at = tokens[word] - self._origin
+            if at not in found or _is_punctuation(document.record["text"][document.word_starts[found[at]]]):
+                found[at] = word
+        return found
 
     @cached_property
     def starts_by_token(self) -> dict[int, list[int]]:
@@ -59,3 +70,7 @@ class Source:
     @cached_property
     def _origin(self) -> int:
         return self.document.first_tokens[self.piece.start]
+
+
+def _is_punctuation(character: str) -> bool:
+    return character != "%" and unicodedata.category(character).startswith("P")

@@ -5,6 +5,7 @@ import pytest
 import tiny
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers import T5Tokenizer
 
 import rolecall
 from modeling_noreventgen.constraint import record_rule
@@ -271,4 +272,16 @@ def test_words_of_unknown_letters_are_told_apart_by_their_order():
 def test_200_types_in_one_sentence_survive_the_round_trip():
     gold = tiny.record(" ".join(["Bo"] * 200), *((f"T{n}", ("Bo", n)) for n in range(200)))
     made = processor(schema=derive_schema([gold]), max_target_length=2000)
+    assert tiny.spans(made.round_trip([gold])[0]) == tiny.spans(gold)
+
+
+@pytest.mark.parametrize("filler", ["1. juni", "HIF-1", "2.5", "10%", "(Oslo)"])
+def test_words_that_share_a_token_stay_in_their_span(filler):
+    shared = [(piece, -1.0) for piece in ("▁1.", "-1", "▁2.5", "▁10%", "),")]
+    sentinels = ["<extra_id_1>", "<extra_id_0>"]
+    pieces = tiny.unigram_pieces(["<pad>", "</s>", "<unk>"], sentinels) + shared
+    tokenizer = T5Tokenizer(vocab=pieces, extra_ids=0, additional_special_tokens=sentinels)
+    close_id, open_id = tokenizer.convert_tokens_to_ids(sentinels)
+    made = NorEventGenProcessor(tokenizer, NorEventGenConfig(schema=SCHEMA, open_id=open_id, close_id=close_id))
+    gold = tiny.record(f"Acme hired {filler}, and Bo.", ("Hire", "hired", ("Person", filler)))
     assert tiny.spans(made.round_trip([gold])[0]) == tiny.spans(gold)
