@@ -5,9 +5,8 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
-from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version, check_least
+from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version, check_least, check_shares
 
 
 class NorEventGenConfig(SavesCode, PreTrainedConfig):
@@ -39,8 +38,7 @@ class NorEventGenConfig(SavesCode, PreTrainedConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)
         check_least(self, max_source_length=16, max_target_length=4)
-        if not 0 <= self.event_threshold <= 1:
-            raise RolecallError(f"event_threshold must lie between 0 and 1, not {self.event_threshold}.")
+        check_shares(self, "event_threshold")
         super().__post_init__(**kwargs)
         self.custom_pipelines = {
             "event-extraction": {"impl": "pipeline_noreventgen.NorEventGenPipeline", "pt": ["AutoModel"]}

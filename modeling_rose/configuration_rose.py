@@ -7,7 +7,7 @@ from transformers import PreTrainedConfig
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
-from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version, check_least
+from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version, check_least, check_shares
 
 BACKBONE_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
 BACKBONE_FIELDS = (
@@ -101,9 +101,7 @@ class RoseConfig(SavesCode, PreTrainedConfig):
         check_format_version(self.format_version)
         check_least(self, max_length=32, context_sentences=0, window_words=0, max_events_per_pass=1, graph_top_k=1)
         check_least(self, max_span_words=1, max_trigger_words=1, max_events_per_trigger=1)
-        for name in _SHARES:
-            if not 0 <= getattr(self, name) <= 1:
-                raise RolecallError(f"{name} must lie between 0 and 1, not {getattr(self, name)}.")
+        check_shares(self, *_SHARES)
         if self.max_length > (positions := self.max_position_embeddings - self.position_offset):
             raise RolecallError(f"max_length is {self.max_length}, but the backbone reads at most {positions} tokens.")
         super().__post_init__(**kwargs)

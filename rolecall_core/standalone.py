@@ -78,3 +78,9 @@ def code_of(saved: type) -> dict[str, str]:
         pending += (source.with_name(f"{module}.py") for module in _SIBLING_IMPORT.findall(code))
         pending += (Path(__file__).with_name(f"{module}.py") for module in _CORE_IMPORT.findall(code))
     return files
+
+
+def check_shares(config: Any, *names: str) -> None:
+    for name in names:
+        if not 0 <= getattr(config, name) <= 1:
+            raise RolecallError(f"{name} must lie between 0 and 1, not {getattr(config, name)}.")

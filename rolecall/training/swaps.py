@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from transformers import TrainerCallback
 
-from rolecall_core.record import Record, Span, span_at
+from rolecall_core.record import Event, Record, Span, span_at
 from rolecall_core.sentences import sentences_of
 from rolecall_core.words import split_words
 
@@ -46,12 +46,12 @@ class FillerSwapper:
         def moved(span: Any) -> Any:
             return span and {**span, **span_at(text, *move([span["start"], span["end"]]))}
 
-        copy: Record = {"text": text, "events": [], "sentences": list(map(move, self.sentences[index]))}
-        copy["meta"] = record.get("meta", {})
-        copy["events"] = [
+        events: list[Event] = [
             {"type": event["type"], "trigger": moved(event["trigger"]), "arguments": [*map(moved, event["arguments"])]}
             for event in record["events"]
         ]
+        sentences = list(map(move, self.sentences[index]))
+        copy: Record = {"text": text, "events": events, "sentences": sentences, "meta": record.get("meta", {})}
         if "words" in record:  # a new filler gets the usual words
             untouched = (
                 word for word in record["words"] if bisect_right(ends, word[0]) == bisect_left(starts, word[1])
@@ -90,13 +90,8 @@ class SwappedRows(TrainerCallback):
     def __init__(
         self, records: Sequence[Record], rows_of: Callable[[list[Record]], Rows], size: int, share: float, seed: int
     ) -> None:
-        self.swapper, self.rows_of, self.size, self.share, self.seed = (
-            FillerSwapper(records),
-            rows_of,
-            size,
-            share,
-            seed,
-        )
+        self.swapper, self.rows_of = FillerSwapper(records), rows_of
+        self.size, self.share, self.seed = size, share, seed
         self.epoch = torch.tensor(0).share_memory_()  # a data loader's workers may outlive an epoch
         self.drawn_for = -1
         self.rows: Rows = []
