@@ -33,6 +33,11 @@ def count(outcome: Outcome) -> Counts:
     return Counts(int(outcome.error is None), int(is_predicted), int(outcome.gold is not None))
 
 
+def tally(key: str, document: Comparison) -> list[int]:
+    """Count a document's correct, predicted and gold items."""
+    return list(map(len, match_items(key, document, False)))
+
+
 def by_number_of_events(documents: list[Comparison], outcomes: Outcomes) -> dict[str, dict[str, Scores]]:
     """RoSE's Table 3 and Figure 3, by the gold events in the same sentence and in the same document."""
     in_sentences = [Counter(event.sentence for event in document.gold) for document in documents]
@@ -86,7 +91,7 @@ def by_threshold(documents: list[Comparison], keys: Sequence[str]) -> list[dict[
             (first, least), *same = steps
             record = above_score({"text": "", "events": events}, least)
             kept = document._replace(predicted=mentions_of(record, document.sentence_ends, False))
-            totals[first : first + 1 + len(same)] += [list(map(len, match_items(key, kept, False))) for key in keys]
+            totals[first : first + 1 + len(same)] += [tally(key, kept) for key in keys]
     return [
         {"threshold": least, **{key: Counts(*counts).as_dict() for key, counts in zip(keys, row, strict=True)}}
         for least, row in zip(THRESHOLDS, totals.tolist(), strict=True)

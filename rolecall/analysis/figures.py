@@ -10,7 +10,7 @@ import numpy as np
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.invalid import KINDS, count_invalid
-from rolecall_core.matching import Comparison, match_items
+from rolecall_core.matching import Comparison
 from rolecall_core.pairing import pair_documents
 from rolecall_core.record import Record
 from rolecall_core.scoring import Counts, check_side, compare_all, score_documents
@@ -59,7 +59,7 @@ def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[st
     arguments = "arg_c" if "arg_c" in keys else "arg_c_unattached"
     events = next((key for key in ("trg_c", "evt_c") if key in keys), None)
     outcomes = {key: [classify(key, document) for document in documents] for key in (events, arguments) if key}
-    counts = {key: _per_document(documents, key) for key in keys}
+    counts = {key: np.array([breakdowns.tally(key, document) for document in documents], float) for key in keys}
     scores = {
         key: {**Counts(*map(int, rows.sum(0))).as_dict(), "interval": resampling.interval(rows)}
         for key, rows in counts.items()
@@ -82,11 +82,6 @@ def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[st
         "role_confusion": breakdowns.confusion(outcomes[arguments], "wrong role", _role),
         "invalid": {kind: invalid[kind] for kind in KINDS},
     }, counts
-
-
-def _per_document(documents: list[Comparison], key: str) -> resampling.Counts:
-    rows = (match_items(key, document, False) for document in documents)
-    return np.array([list(map(len, matches)) for matches in rows], dtype=float)
 
 
 def _errors(gold: list[Record], documents: list[Comparison], outcomes: breakdowns.Outcomes) -> dict[str, Any]:

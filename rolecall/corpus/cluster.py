@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rolecall.process import tune_process
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
@@ -19,6 +20,7 @@ RETRIES = 5
 
 class Worker:
     def __init__(self, extractor: Extractor, identity: dict[str, Any]) -> None:
+        tune_process()
         self._extractor, self._identity = extractor, identity
 
     def write_shard(self, folder: Path, number: int, records: list[Record]) -> Tally:
@@ -36,7 +38,7 @@ class Cluster:
         try:
             import ray
         except ImportError:
-            raise RolecallError('--ray needs Ray. Install it on every node: pip install "rolecall[ray]".') from None
+            raise RolecallError("--ray needs Ray. Install it on every node: pip install ray") from None
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
         except (ConnectionError, ValueError, ray.exceptions.RayError) as error:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import rolecall
 from rolecall.atomic import replacing
 from rolecall.digests import digest_code, digest_files
-from rolecall.process import tune_process
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record, above_score
 
@@ -42,7 +41,6 @@ class Extractor:
 
     @cached_property
     def pipeline(self) -> Any:
-        tune_process()
         return rolecall.load(self.model, **self.options)
 
     @cached_property
