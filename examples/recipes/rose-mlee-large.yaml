@@ -20,4 +20,4 @@ paper:
     published scores, and keeps the last step.
   departures:
     - Short windows, prompts tied to their triggers, swapped fillers, token dropout, and no cross-attention.
-    - A sixth of the paper's steps, in batches of 8 windows.
+    - 1,710 steps of 8 windows, where the paper takes 10,000 of 4.
