@@ -41,4 +41,4 @@ def test_ray_needs_a_folder_and_its_package(cli, rose_checkpoint, tmp_path, monk
     monkeypatch.setitem(sys.modules, "ray", None)
     command = "extract", rose_checkpoint, "--text", "Hi.", "--ray", "local", "-o"
     assert "a folder" in cli(*command, tmp_path / "a.jsonl").err
-    assert "pip install ray" in cli(*command, tmp_path / "events").err
+    assert ".[ray]" in cli(*command, tmp_path / "events").err

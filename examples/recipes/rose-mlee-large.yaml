@@ -19,5 +19,8 @@ paper:
     The official standoff files, whose test split has 2,206 events. Training is on train plus validation, as for the
     published scores, and keeps the last step.
   departures:
-    - Short windows, prompts tied to their triggers, swapped fillers, token dropout, and no cross-attention.
+    - Short windows and no cross-attention.
+    - Prompts tied to their triggers, slot and event embeddings, and sorted events on a shared trigger.
+    - Swapped fillers, token dropout and frozen word embeddings.
+    - The argument and sibling thresholds. See docs/rose.md.
     - 1,710 steps of 8 windows, where the paper takes 10,000 of 4.

@@ -38,7 +38,7 @@ class Cluster:
         try:
             import ray
         except ImportError:
-            raise RolecallError("--ray needs Ray. Install it on every node: pip install ray") from None
+            raise RolecallError('--ray needs Ray. On every node, run in a clone: pip install ".[ray]"') from None
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
         except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
