@@ -24,6 +24,7 @@ import rolecall
 from modeling_rose.rows_rose import build_row
 from modeling_rose.windows_rose import Window
 from rolecall.data import read_corpus
+from rolecall_core.cudnn import without_cudnn_attention
 from rolecall_core.precision import running_in
 
 ON_GPU = torch.cuda.is_available()
@@ -45,7 +46,8 @@ def load(data: str, corpus: str, **settings: Any) -> tuple[Any, list[Any]]:
 
 
 def stock_model() -> Any:
-    return AutoModel.from_pretrained(BACKBONE, add_pooling_layer=False, attn_implementation="sdpa").to(DEVICE)
+    model = AutoModel.from_pretrained(BACKBONE, add_pooling_layer=False, attn_implementation="sdpa", use_kernels=False)
+    return model.to(DEVICE)
 
 
 def forward(model: Any, batch: Batch) -> torch.Tensor:
@@ -201,4 +203,5 @@ def main(data: str) -> None:
 
 
 if __name__ == "__main__":
-    (main if len(sys.argv) == 2 else peak_memory)(*sys.argv[1:])
+    with without_cudnn_attention():
+        (main if len(sys.argv) == 2 else peak_memory)(*sys.argv[1:])

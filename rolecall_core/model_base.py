@@ -31,6 +31,8 @@ class EventModel(SavesCode):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         name = os.fspath(pretrained_model_name_or_path)
+        # On a GPU, transformers would fetch compiled code for the activations from the Hub, and fail without a network.
+        kwargs.setdefault("use_kernels", kwargs.get("kernel_config") is not None)
         try:
             loaded = super().from_pretrained(name, *args, **kwargs)  # type: ignore[misc]
         except SafetensorError as error:

@@ -10,6 +10,7 @@ import torch
 from transformers import Pipeline
 
 from .checks import check_input
+from .cudnn import without_cudnn_attention
 from .errors import RolecallError
 from .precision import running_in
 from .record import Record
@@ -77,7 +78,7 @@ class EventPipeline(Pipeline):
         if was_training:
             self.model.eval()
         try:
-            with torch.inference_mode(), running_in(precision, self.model):
+            with torch.inference_mode(), running_in(precision, self.model), without_cudnn_attention():
                 self.find_events(records, **options)
         finally:
             if was_training:

@@ -26,7 +26,7 @@ def backbone_config(name: str) -> Any:
 def backbone_weights(auto_class: Any, name: str, **options: Any) -> Any:
     try:
         model, report = auto_class.from_pretrained(
-            name, dtype="float32", trust_remote_code=False, output_loading_info=True, **options
+            name, dtype="float32", trust_remote_code=False, use_kernels=False, output_loading_info=True, **options
         )
     except SafetensorError as error:
         raise unreadable_weights(name, error) from error

@@ -9,6 +9,7 @@ from transformers import PrinterCallback, ProgressCallback, set_seed
 
 from rolecall.holdout import TrainingData, describe, hold_out
 from rolecall.schema_file import read_schema
+from rolecall_core.cudnn import without_cudnn_attention
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import check_labels, derive_schema
 
@@ -147,7 +148,8 @@ def _fit(trainer: Any, checkpoint: Path | None) -> None:
     if trainer.is_world_process_zero():
         trainer.add_callback(report)
     try:
-        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        with without_cudnn_attention():
+            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
     finally:
         if report.bar.live.is_started:
             report.bar.stop()
