@@ -19,7 +19,7 @@ class RowSpans:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._finders = {(0, len(text)): SpanFinder(text)}
+        self._finder = SpanFinder(text)
 
     def span(self, cells: Mapping[str, str], what: str) -> Span | None:
         """Return the row's `trigger` or `argument`, if it has one."""
@@ -27,10 +27,10 @@ class RowSpans:
         if start is None and end is None:
             return None if quote is None else self._find(quote.strip(), cells.get("sentence"), what)
         try:
-            span = self._finders[0, len(self.text)].span({"start": start, "end": end}, what)
+            span = self._finder.span({"start": start, "end": end}, what)
             if quote is None or quote.strip() == span["text"].strip():
                 return span
-            return self._finders[0, len(self.text)].span({"start": start, "end": end, "text": quote}, what)
+            return self._finder.span({"start": start, "end": end, "text": quote}, what)
         except RolecallError as error:
             raise RolecallError(f"{error}\nCorrect {what}_start and {what}_end, or empty both cells.") from None
 
@@ -47,11 +47,11 @@ class RowSpans:
                 f"there is no sentence {match[1]}: the text has {len(self.sentences)}, counted from 1. "
                 "Correct the number, or quote the sentence."
             )
-        if len(ranges := self.by_words.get(quote, [])) == 1:
+        if len(ranges := self.by_words.get(quote) or self._finder.quotes.find(quote)) == 1:
             return ranges[0]
-        if (start := self.text.find(quote)) < 0:
+        if (start := self.text.find(quote)) < 0 and not ranges:
             raise RolecallError(f"the sentence {show(quote)} does not occur in the text. Copy it exactly.")
-        if self.text.find(quote, start + 1) >= 0:
+        if start < 0 or self.text.find(quote, start + 1) >= 0:
             raise RolecallError(f"the sentence {show(quote)} occurs more than once. Give its number instead, from 1.")
         return start, start + len(quote)
 
@@ -68,19 +68,16 @@ class RowSpans:
 
     def _find(self, quote: str, sentence: str | None, what: str) -> Span:
         """An argument may lie outside its trigger's sentence."""
-        whole = (0, len(self.text))
-        scope = whole if sentence is None else self.sentence(sentence)
-        if scope not in self._finders:
-            self._finders[scope] = SpanFinder(self.text[scope[0] : scope[1]])
-        starts = [scope[0] + start for start in self._finders[scope].whole_word_starts(quote)]
-        if len(starts) == 1:
-            return span_at(self.text, starts[0], starts[0] + len(quote))
-        if not starts and what == "trigger" and scope != whole:
+        scope = None if sentence is None else self.sentence(sentence)
+        places = self._finder.quotes.find(quote, scope)
+        if len(places) == 1:
+            return span_at(self.text, *places[0])
+        if not places and what == "trigger" and scope not in (None, (0, len(self.text))):
             raise RolecallError(f"trigger {show(quote)} is not a word of the row's sentence. Correct either cell.")
         try:
-            return self._finders[whole].span({"text": quote}, what)
+            return self._finder.span({"text": quote}, what)
         except RolecallError as error:
-            if quote not in self.text:
+            if not places and quote not in self.text:
                 raise
             or_sentence = ', or its sentence under "sentence"' * (sentence is None)
             raise RolecallError(f"{error} Put them under {what}_start and {what}_end{or_sentence}.") from None

@@ -10,7 +10,7 @@ from .errors import RolecallError
 
 
 def show(value: object) -> str:
-    """Spell a value for a message: as JSON, on one line, and short."""
+    """Spell a value for a message: as JSON, on one line, short, and with escapes for what cannot be seen."""
     if isinstance(value, Mapping):
         return "an object"
     if isinstance(value, list | tuple):
@@ -19,7 +19,8 @@ def show(value: object) -> str:
         value = value if len(value) <= 60 else value[:57] + "..."
     elif not isinstance(value, int | float | None):
         return f"a value of type {type(value).__name__}"
-    return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace").decode("utf-8")
+    written = json.dumps(value, ensure_ascii=False)
+    return "".join(sign if sign.isprintable() else json.dumps(sign)[1:-1] for sign in written)
 
 
 def check_object(raw: object, keys: Set[str], what: str, example: str) -> Mapping[str, Any]:

@@ -101,6 +101,44 @@ def test_text_alone_is_found_as_whole_words(text, quote, start):
 
 
 @pytest.mark.parametrize(
+    ("before", "written", "after", "quote"),
+    [
+        ("Acme ", "ﬁred", " Bo.", "fired"),
+        ("Acme ", "fired", " Bo.", "ﬁred"),
+        ("Police ", "arres\xadted", " Bo.", "arrested"),
+        ("The ", "cafe\u0301", " shut.", "café"),
+        ("Acme ", "ac-\nquired", " Zeta.", "acquired"),
+        ("Acme ", "post-\r\nponed", " it.", "postponed"),
+        ("They ", "co-\noperate", " now.", "co-operate"),
+        ("> Acme hired ", "Bo\n> Lund", ".", "Bo Lund"),
+        ("Acme hired ", "Bo **Lund", "**.", "Bo Lund"),
+        ("Acme hired ", "Bo&nbsp;Lund", ".", "Bo Lund"),
+        ("Acme hired ", "Bo Lund", ".", "Bo\r\n  Lund"),
+        ("It needs ", "> 5\xa0mg", ".", "> 5 mg"),
+        ('<a title="hired">Acme</a> ', "hired", " Bo.", "hired"),
+        ("[Acme](news/hired.html) ", "hired", " Bo.", "hired"),
+        ("Acme ", "hired", " Bo (https://news.example/acme-hired-bo).", "hired"),
+        ("北方公司", "收购", "了南山书店。", "收购"),
+        ("บริษัทเหนือ", "ซื้อ", "ร้านใต้", "ซื้อ"),
+    ],
+)
+@pytest.mark.parametrize("has_offsets", [False, True])
+def test_label_is_found_as_the_text_is_read(before, written, after, quote, has_offsets):
+    offsets = {"start": len(before), "end": len(before + written)}
+    trigger = {"text": quote, **offsets} if has_offsets else quote
+    [event] = check_record(with_event(before + written + after, trigger=trigger), "here")["events"]
+    assert event["trigger"] == {**offsets, "text": written}
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "start"),
+    [("Acme ﬁred Bo, and Zeta fired Cy.", "fired", 23), ("北京市，北京。", "北京", 4), ('<a title="Bo">', "Bo", 10)],
+)
+def test_single_place_with_the_very_spelling_wins(text, quote, start):
+    assert check_record(with_event(text, trigger=quote), "here")["events"][0]["trigger"]["start"] == start
+
+
+@pytest.mark.parametrize(
     ("raw", "cause"),
     [
         ("Acme hired Bo.", "a record must be an object"),
@@ -121,8 +159,12 @@ def test_text_alone_is_found_as_whole_words(text, quote, start):
         (with_event(trigger="arrest"), "only inside longer words, at 7-13"),
         (with_event("cafe\u0301 shut", trigger="cafe"), "only inside longer words"),
         (with_event(trigger="Arrested"), "does not occur"),
-        (with_event("Acme laid\xa0off Bo.", trigger="laid off"), "no-break spaces"),
-        (with_event(TEXT.replace("Police", "Polici\u0301")), "accents stored separately"),
+        (with_event("Acme laid\xa0off Bo.", trigger={"start": 5, "end": 13, "text": "laid"}), r'"laid\u00a0off"'),
+        (with_event("Acme ﬁred Bo. Zeta <b>ﬁred</b> Cy.", trigger="fired"), "2 times, at 5-9, 22-26"),
+        (with_event("They live apart.", trigger="a part"), "does not occur"),
+        (with_event("It fell by 5.", trigger="-5"), "does not occur"),
+        (with_event("Acme hired Bo.", trigger="<b>"), "does not occur"),
+        (with_event("他来了，她也来了。", trigger="来"), "2 times, at 1-2, 6-7"),
         (with_event(score="n/a"), "from 0 to 1"),
         (with_event(trigger=" "), "empty or blank"),
         (with_event(trigger={"start": 6, "end": 7}), "empty or blank"),

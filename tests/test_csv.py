@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from rolecall.corpus.documents import Documents
 from rolecall.data import read_corpus
 from rolecall.output import write_records
-from rolecall_core import offsets
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import span_at
 
@@ -190,11 +189,14 @@ def test_stray_space_after_a_text_does_not_split_its_labels(read):
     assert len(record["events"][0]["arguments"]) == 2
 
 
-def test_text_with_many_faults_is_normalised_once(tmp_path, monkeypatch):
-    normalised, text = [], "Øst hired … " * 20
-    monkeypatch.setattr(offsets, "normalize", lambda form, value: normalised.append(value) or value)
-    (tmp_path / "a.csv").write_bytes(
-        f"text,type,trigger,trigger_start,trigger_end\n{text}\n".encode() + b",A,hired,0,5\n" * 20
-    )
-    assert len(read_corpus(tmp_path / "a.csv", keep_faults=True).faults) == 20
-    assert normalised.count(text) == 1
+@pytest.mark.parametrize("sentence", ["2", "Zeta fired Bo Lund."])
+def test_labels_and_their_sentence_are_found_in_untidy_text(read, sentence):
+    text = "> Acme fired Bo Lund. Zeta ﬁred Bo\n> Lund."
+    [record] = read(f'{HEADER},sentence\n"{text}",Fire,fired,Person,Bo Lund,{sentence}\n')
+    [event] = record["events"]
+    assert (event["trigger"]["text"], event["arguments"][0]["text"]) == ("ﬁred", "Bo\n> Lund")
+
+
+def test_sentence_that_occurs_twice_as_read_is_refused(read):
+    with pytest.raises(RolecallError, match="occurs more than once"):
+        read(f"{HEADER},sentence\nAcme ﬁred Bo. Acme ﬁred Bo.,Fire,fired,,,Acme fired Bo.\n")
