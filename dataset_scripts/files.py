@@ -1,5 +1,6 @@
 """What the readers share: turning files into text, and listing folders."""
 
+import codecs
 import gzip
 import io
 import logging
@@ -7,15 +8,18 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from rolecall_core.checks import MAX_CHARACTERS
 from rolecall_core.errors import RolecallError
+from rolecall_core.values import show
 
 logger = logging.getLogger("rolecall")
 
 STANDARD_INPUT = Path("-")
+MAX_BYTES = 50_000_000  # of a web page or an e-mail, with its pictures and attachments
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
@@ -40,7 +44,7 @@ def stream_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[s
             yield line if count else line.removeprefix("\ufeff")
             count += 1
     except UnicodeError as error:
-        raise _undecodable(path, encoding, error, count) from None
+        raise _undecodable(name_of(path), encoding, error, count) from None
     except _GZIP_ERRORS as error:
         raise _damaged(f"{path}, line {count + 1}", error) from None
     finally:
@@ -65,9 +69,46 @@ def read_document(path: Path, encoding: str) -> str:
         with io.TextIOWrapper(_open(path), encoding, newline="") as file:
             return file.read(MAX_CHARACTERS + 2)
     except UnicodeError as error:
-        raise _undecodable(path, encoding, error, 0) from None
+        raise _undecodable(name_of(path), encoding, error) from None
     except _GZIP_ERRORS as error:
         raise _damaged(str(path), error) from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return the content of a file that may name its own encoding."""
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else _open(path) as file:
+            data = file.read(MAX_BYTES + 1)
+    except _GZIP_ERRORS as error:
+        raise _damaged(str(path), error) from None
+    if len(data) > MAX_BYTES:
+        raise RolecallError(
+            f"{name_of(path)}: the file is over the limit of {MAX_BYTES // 10**6} MB. "
+            "Save it without its pictures or attachments."
+        )
+    return data
+
+
+def decode(data: bytes, name: str, encoding: str, declared: str | None) -> str:
+    """Decode strictly, in the encoding that the file declares if it does."""
+    try:
+        text = data.decode(declared or encoding)
+    except (LookupError, ValueError) as error:
+        if declared is None and isinstance(error, UnicodeError):
+            raise _undecodable(name, encoding, error) from None
+        line, cause = _locate(error) if isinstance(error, UnicodeError) else (1, "there is no such encoding")
+        raise RolecallError(
+            f"{name}, line {line}: the text is not {show(declared)}, as the file declares ({cause}). "
+            "Correct the charset that it names."
+        ) from None
+    return check_decoded(text, name)
+
+
+def check_decoded(text: str, name: str) -> str:
+    """Return a whole file's text without its byte-order mark. UTF-16 that has none may pass for UTF-8."""
+    if text.count("\0") > len(text) // 4:
+        raise RolecallError(f"{name}: the text is full of NULs, as UTF-16 is. {_recode('utf-16-le')}")
+    return text.removeprefix("\ufeff")
 
 
 def describe_bad_byte(text: str, encoding: str) -> str | None:
@@ -92,18 +133,31 @@ def report_unread(folder: Path, entries: list[Path], reason: str) -> None:
         logger.warning("Left unread in %s (%s): %s.", folder, reason, list_names(entries))
 
 
-def _undecodable(path: Path, encoding: str, error: UnicodeError, lines_read: int) -> RolecallError:
-    line, cause = lines_read + 1, str(error)
-    if isinstance(error, UnicodeDecodeError):
-        line += error.object.count(b"\n", 0, error.start)
-        cause = f"byte 0x{error.object[error.start]:02x}"
-    return RolecallError(f"{name_of(path)}, line {line}: {_not_in(encoding, cause)}")
+def _undecodable(name: str, encoding: str, error: UnicodeError, lines_read: int = 0) -> RolecallError:
+    line, cause = _locate(error)
+    return RolecallError(f"{name}, line {lines_read + line}: {_not_in(encoding, cause)}")
+
+
+def _locate(error: UnicodeError) -> tuple[int, str]:
+    if not isinstance(error, UnicodeDecodeError):
+        return 1, str(error)
+    return error.object.count(b"\n", 0, error.start) + 1, f"byte 0x{error.object[error.start]:02x}"
 
 
 def _not_in(encoding: str, cause: str) -> str:
+    if codecs.lookup(encoding).name.startswith("utf-8"):
+        return f"the text is not UTF-8 ({cause}). {_recode('cp1252 or utf-16')}"
     return (
-        f"the text is not {encoding.upper()} ({cause}). "
-        "Name its encoding with --encoding, such as cp1252 or utf-16, or save it again as UTF-8."
+        f"the text is not {encoding.upper()} ({cause}). --encoding applies to every file. "
+        "If their encodings differ, save them all as UTF-8, and leave it out."
+    )
+
+
+def _recode(likely: str) -> str:
+    """`--encoding` alone is no safe advice: UTF-8 read as cp1252 is garbled without an error."""
+    return (
+        "Save this file again as UTF-8. Only if no file of the input is UTF-8, name their encoding with --encoding, "
+        f"such as {likely}: it applies to every file."
     )
 
 

@@ -46,7 +46,8 @@ def extract(
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[INPUT]...", help="Text, JSON Lines, CSV or Parquet files, folders, Hub ids, or - for a pipe."
+            metavar="[INPUT]...",
+            help="Text, HTML, e-mail, JSON Lines, CSV or Parquet files, folders, Hub ids, or - for a pipe.",
         ),
     ] = None,
     texts: Annotated[list[str] | None, typer.Option("--text", help="A text to read. Repeatable.")] = None,
@@ -73,7 +74,8 @@ def extract(
     given_triggers: GivenTriggersOption = False,
     delimiter: DelimiterOption = None,
     format: Annotated[
-        str | None, typer.Option("--format", help=f"{FORMAT_HELP} Also text, or lines for a text on each line.")
+        str | None,
+        typer.Option("--format", help=f"{FORMAT_HELP} Also html, eml, text, or lines for a text on each line."),
     ] = None,
     encoding: EncodingOption = "utf-8",
     batch_size: BatchSizeOption = None,

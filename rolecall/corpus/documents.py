@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dataset_scripts.files import STANDARD_INPUT, report_unread
-from dataset_scripts.formats import check_format, read_files
+from dataset_scripts.formats import read_files
 from dataset_scripts.json_rows import Rows
 from dataset_scripts.reading import Reading
 from rolecall.data import Location
@@ -17,7 +17,7 @@ from rolecall_core.record import Record
 
 from .columns import Columns
 from .readers import FileReader
-from .sources import REMEDY, TEXT_FORMATS, files_in, find_source
+from .sources import REMEDY, check_input_format, files_in, find_source
 
 # After this many rows without a document, the command is taken to be wrong.
 PATIENCE = 1000
@@ -47,7 +47,7 @@ class Documents:
         keep_events: bool = False,
         output: Path | None = None,
     ) -> None:
-        self._format = format if format in TEXT_FORMATS else check_format(format)
+        self._format = check_input_format(format)
         self._encoding, self._keep_events = Reading(encoding).encoding, keep_events
         self._texts, self._columns, self._output = texts, columns, output
         self.sources = [find_source(name, self._format) for name in inputs]

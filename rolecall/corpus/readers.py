@@ -8,7 +8,16 @@ from itertools import chain, islice
 from pathlib import Path
 
 from dataset_scripts import labelled_csv
-from dataset_scripts.files import STANDARD_INPUT, describe_bad_byte, name_of, read_document, read_lines, stream_text
+from dataset_scripts.files import (
+    STANDARD_INPUT,
+    check_decoded,
+    describe_bad_byte,
+    name_of,
+    read_bytes,
+    read_document,
+    read_lines,
+    stream_text,
+)
 from dataset_scripts.formats import ROW_FORMATS, open_rows
 from dataset_scripts.json_rows import Rows
 from dataset_scripts.reading import Reading
@@ -17,8 +26,11 @@ from rolecall_core.checks import MAX_CHARACTERS
 from rolecall_core.errors import RolecallError
 
 from .columns import Columns, key_of, missing_column
+from .mail import read_mail
 from .sources import file_kind
+from .web_pages import read_page
 
+_DOCUMENT_READERS = {"html": read_page, "eml": read_mail}
 _JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([{"\]]|$)|$)')
 _LABEL_COLUMNS = ("text", "type", "trigger")
 _CUT_SHORT = "the row ends before the text's column. If it goes on from the row above, put that cell in quotes."
@@ -40,6 +52,8 @@ class FileReader:
         return file_kind(file, None) or "JSON"
 
     def read(self, file: Path, kind: str) -> Rows:
+        if kind in _DOCUMENT_READERS:
+            return self._read_marked_up(file, kind)
         whole, lines = self._read_whole, self._read_lines
         return {"text": whole, "brat": whole, "lines": lines, "csv": self._read_table}.get(kind, self._read_rows)(file)
 
@@ -55,10 +69,11 @@ class FileReader:
             self._reading.note(_READ_WHOLE, name_of(file), self._format is None and "\n" in text.strip())
             yield name_of(file), text
         else:
-            text = read_document(file, encoding).removeprefix("\ufeff")
-            if text.count("\0") > len(text) // 4:
-                raise RolecallError(f"{file}: the text is full of NULs. If it is UTF-16, add --encoding utf-16-le.")
-            yield str(file), {"id": os.fsencode(file).decode(errors="backslashreplace"), "text": text}
+            yield str(file), {"id": _id_of(file), "text": check_decoded(read_document(file, encoding), str(file))}
+
+    def _read_marked_up(self, file: Path, kind: str) -> Rows:
+        record = _DOCUMENT_READERS[kind](read_bytes(file), name_of(file), self._reading)
+        yield name_of(file), {"id": _id_of(file), **record}
 
     def _read_lines(self, file: Path) -> Rows:
         for number, line in read_lines(file, self._reading.encoding, self._reading.errors):
@@ -135,3 +150,7 @@ class FileReader:
             return self._columns
         self._reading.note(f'Files whose only column, "{only}", is read as the text', name_of(file))
         return Columns((only,), self._columns.id)
+
+
+def _id_of(file: Path) -> str | None:
+    return None if file == STANDARD_INPUT else os.fsencode(file).decode(errors="backslashreplace")

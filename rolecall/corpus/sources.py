@@ -5,20 +5,31 @@ from pathlib import Path
 
 from dataset_scripts import brat
 from dataset_scripts.files import list_folder, unzipped
-from dataset_scripts.formats import kind_of
+from dataset_scripts.formats import check_format, kind_of
 from dataset_scripts.paths import TABLE_SUFFIXES
 from rolecall.data import Location, locate
 from rolecall_core.errors import RolecallError
 
 from .manifest import finished_shards, is_output
 
-TEXT_FORMATS = ("text", "lines")  # a document in each file, or on each line
+_PLAIN = (*brat.SUFFIXES, "", ".md", ".text")
+# The formats that hold no labels, with their suffixes. A file is one document, or with `lines` each of its lines.
+TEXT_FORMATS = {"text": _PLAIN, "lines": _PLAIN, "html": (".html", ".htm"), "eml": (".eml",)}
 REMEDY = (
-    "Give .txt, .jsonl, .csv, .tsv or .parquet files, folders of them, a Hub dataset's id, or - for standard input. "
-    "For any other, add --format."
+    "Give .txt, .html, .eml, .jsonl, .csv, .tsv or .parquet files, folders of them, a Hub dataset's id, or - for "
+    "standard input. For any other, add --format."
 )
 
 _HUB_FILES = ("dataset_info.json", "dataset_infos.json")
+
+
+def check_input_format(name: str | None) -> str | None:
+    if name is not None and name.lower() in TEXT_FORMATS:
+        return name.lower()
+    try:
+        return check_format(name)
+    except RolecallError as error:
+        raise RolecallError(f"{error} For texts without labels, also: {', '.join(TEXT_FORMATS)}.") from None
 
 
 def find_source(name: Location, format: str | None) -> Path:
@@ -54,10 +65,12 @@ def files_in(path: Path, format: str | None, output: Path | None, unread: list[P
 
 
 def file_kind(file: Path, format: str | None) -> str | None:
-    """Name the kind that a file's suffix tells: JSON, parquet, csv, or brat for text."""
-    if format in TEXT_FORMATS and unzipped(file).suffix.lower() in ("", ".md", ".text"):
-        return "brat"
-    return kind_of(unzipped(file), "brat" if format in TEXT_FORMATS else format)
+    """Name the kind that a file's suffix tells: a kind of labelled file, which for .txt is brat, or a text format."""
+    suffix = unzipped(file).suffix.lower()
+    if format in TEXT_FORMATS:
+        return format if suffix in TEXT_FORMATS[format] else None
+    marked_up = (kind for kind in ("html", "eml") if format is None and suffix in TEXT_FORMATS[kind])
+    return next(marked_up, None) or kind_of(unzipped(file), format)
 
 
 def _is_annotation(file: Path) -> bool:
