@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rolecall_core.record import Argument, Event, Invalid, span_at
+from rolecall_core.record import Argument, Event, Invalid
 
 from .grammar import Clause, Grammar, Phrase, Tokens
 from .source import Source
 
-Offsets = tuple[int, int]
+Offsets = tuple[int, int]  # in the reading
 # In characters of distance from arguments: what it costs two events to share one occurrence of a repeated trigger,
 # and to stand in another order than they were written in.
 SHARING_COST, REORDERING_COST = 30, 10_000
@@ -27,7 +27,7 @@ def add_events(
     for source, ids, probabilities in generated:
         piece = source.piece
         for event, anchor in _Grounding(source, grammar, tokenizer).events(ids, probabilities):
-            word = source.document.word_range(span_at("", *anchor))[0] if anchor else piece.own_start
+            word = source.document.words_over(*anchor)[0] if anchor else piece.own_start
             margin = max(piece.own_start - word, word + 1 - piece.own_end, 0)
             key = id(source.document), piece.sentence, event["type"], anchor
             if key not in winners or margin < winners[key][0]:
@@ -41,7 +41,7 @@ def add_events(
 class _Grounding:
     def __init__(self, source: Source, grammar: Grammar, tokenizer: Any) -> None:
         self.source, self.grammar, self.tokenizer = source, grammar, tokenizer
-        self.record = source.document.record
+        self.document = source.document
 
     def events(self, ids: Sequence[int], probabilities: Sequence[float]) -> list[tuple[Event, Offsets | None]]:
         """Return each distinct event with its anchor: its trigger or, if it has none, its rarest argument."""
@@ -66,9 +66,10 @@ class _Grounding:
         return list(events.values())
 
     def _event(self, clause: Clause, anchor: Offsets | None, probabilities: Sequence[float]) -> Event:
-        name, text = str(clause.head.label), self.record["text"]
+        name, text = str(clause.head.label), self.document.reading.text
         trigger = anchor if self.grammar.use_triggers else None
-        event: Event = {"type": name, "trigger": span_at(text, *trigger) if trigger else None, "arguments": []}
+        span = self.document.original_span
+        event: Event = {"type": name, "trigger": span(*trigger) if trigger else None, "arguments": []}
         event["score"] = round(math.prod(probabilities[clause.head.start : clause.head.end]), 4)
         if trigger is None:
             event["sentence"] = self._sentence()
@@ -91,7 +92,7 @@ class _Grounding:
                 )
                 placed[*nearest, phrase.label] = math.prod(probabilities[phrase.start : phrase.end + 1])
         event["arguments"] = [
-            Argument(role=role, **span_at(text, start, end), score=round(score, 4))
+            Argument(role=role, **span(start, end), score=round(score, 4))
             for (start, end, role), score in sorted(placed.items())
         ]
         return event
@@ -129,18 +130,17 @@ class _Grounding:
 
     def _find(self, phrase: Phrase) -> list[Offsets]:
         """Return the whole-word occurrences of a span or, if it has none, those of its string."""
-        document, piece = self.source.document, self.source.piece
+        document, piece = self.document, self.source.piece
         if ranges := self.source.occurrences(phrase.tokens):
-            return [(document.word_starts[start], document.word_ends[end - 1]) for start, end in ranges]
+            return [document.characters(*words) for words in ranges]
         if not (words := self._spell(phrase.tokens).split()):
             return []
         pattern = re.compile(r"\s+".join(map(re.escape, words)))
-        bounds = document.word_starts[piece.start], document.word_ends[piece.end - 1]
-        found = [match.span() for match in pattern.finditer(self.record["text"], *bounds)]
-        return [at for at in found if document.is_on_words(span_at(self.record["text"], *at))] or found
+        found = [match.span() for match in pattern.finditer(document.reading.text, *document.characters(*piece[:2]))]
+        return [at for at in found if document.characters(*document.words_over(*at)) == at] or found
 
     def _sentence(self) -> list[int]:
-        return list(self.source.piece.sentence)
+        return list(self.document.reading.to_original(*self.source.piece.sentence))
 
     def _spell(self, tokens: Tokens) -> str:
         brackets = {self.grammar.open: " (", self.grammar.close: ")"}
@@ -152,7 +152,7 @@ class _Grounding:
 
     def _reject(self, kind: str, tokens: Tokens, name: str | None = None, role: str | None = None) -> None:
         entry = Invalid(kind=kind, type=name, role=role, text=self._spell(tokens), sentence=self._sentence())
-        self.record.setdefault("invalid", []).append(entry)
+        self.document.record.setdefault("invalid", []).append(entry)
 
 
 def _distance(span: Offsets, trigger: Offsets | None) -> int:

@@ -90,7 +90,7 @@ def _anchor(document: Document, event: Event) -> tuple[int, int]:
         return document.word_range(event["trigger"])
     start, end = event["sentence"]
     start = min((item["start"] for item in event["arguments"] if start <= item["start"] < end), default=start)
-    word = document.word_range({"start": start, "end": start + 1, "text": ""})[0]
+    word = document.word_range({"start": start, "end": end, "text": ""})[0]
     return word, word + 1
 
 

@@ -56,7 +56,7 @@ class Source:
         found: dict[int, int] = {}
         for word in words:
             at = tokens[word] - self._origin
-            if at not in found or _is_punctuation(document.record["text"][document.word_starts[found[at]]]):
+            if at not in found or _is_punctuation(document.reading.text[document.word_starts[found[at]]]):
                 found[at] = word
         return found
 

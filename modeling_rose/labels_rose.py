@@ -83,9 +83,9 @@ def _span_outcome(document: Document, span: Span, max_words: int) -> str:
     start, end = document.word_range(span)
     if end - start > max_words:
         return "too long"
-    if span["text"] != span["text"].strip():
-        return "with white space at an edge"
-    return REACHED if document.is_on_words(span) else "cutting a word"
+    if not document.is_on_words(span):
+        return "cutting a word"
+    return REACHED if document.span(start, end)["text"] == span["text"] else "with white space or markup at an edge"
 
 
 def _blank(row: Row, config: RoseConfig) -> Features:

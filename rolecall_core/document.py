@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .reading import TextReading
 from .record import Record, Span, span_at
-from .sentences import sentences_of
+from .sentences import read_sentences
 from .words import split_words
 
 Offsets = list[tuple[int, int]]
@@ -26,14 +27,15 @@ class Piece(NamedTuple):
     end: int
     own_start: int  # the words that are more central here than in any other piece
     own_end: int
-    sentence: tuple[int, int]  # the whole sentence, in characters
+    sentence: tuple[int, int]  # the whole sentence, in characters of the reading
 
 
 @dataclass
 class Document:
     record: Record
+    reading: TextReading
     ids: list[int]
-    word_starts: list[int]  # in characters
+    word_starts: list[int]  # in characters of the reading
     word_ends: list[int]
     first_tokens: list[int]  # of each word
     last_tokens: list[int]
@@ -44,16 +46,26 @@ class Document:
 
     def word_range(self, span: Span) -> tuple[int, int]:
         """Return the range of words that covers a span: the nearest word, if the tokenizer sees nothing in it."""
-        start = min(bisect_right(self.word_ends, span["start"]), len(self.word_ends) - 1)
-        return start, max(bisect_left(self.word_starts, span["end"]), start + 1)
+        return self.words_over(*self.reading.from_original(span["start"], span["end"]))
+
+    def words_over(self, start: int, end: int) -> tuple[int, int]:
+        """The same for a range of the reading."""
+        first = min(bisect_right(self.word_ends, start), len(self.word_ends) - 1)
+        return first, max(bisect_left(self.word_starts, end), first + 1)
+
+    def characters(self, start: int, end: int) -> tuple[int, int]:
+        """Return the range of the reading that a range of words takes up."""
+        return self.word_starts[start], self.word_ends[end - 1]
 
     def span(self, start: int, end: int) -> Span:
-        return span_at(self.record["text"], self.word_starts[start], self.word_ends[end - 1])
+        return self.original_span(*self.characters(start, end))
+
+    def original_span(self, start: int, end: int) -> Span:
+        return span_at(self.record["text"], *self.reading.to_original(start, end))
 
     def is_on_words(self, span: Span) -> bool:
-        """Say whether a prediction could have exactly this span's offsets."""
-        start, end = self.word_range(span)
-        return (self.word_starts[start], self.word_ends[end - 1]) == (span["start"], span["end"])
+        """Say whether a span, less any white space and markup at its edges, is made of whole words."""
+        return self.characters(*self.word_range(span)) == self.reading.from_original(span["start"], span["end"])
 
     def piece_of(self, word: int) -> int:
         return bisect_right(self._own_starts, word) - 1
@@ -91,19 +103,20 @@ def tokenize(tokenizer: Any, texts: Sequence[str]) -> list[tuple[list[int], Offs
 
 
 def read_documents(tokenizer: Any, records: Sequence[Record], *, limit: int, whole_words: bool) -> list[Document]:
-    """Tokenise records into pieces of at most `limit` tokens. Without `whole_words`, each token is a word."""
-    sentences = [sentences_of(record) for record in records]
-    texts = [record["text"][start:end] for record, own in zip(records, sentences, strict=True) for start, end in own]
+    """Tokenise records' readings into pieces of at most `limit` tokens. Without `whole_words`, a token is a word."""
+    readings = [TextReading(record["text"]) for record in records]
+    sentences = [read_sentences(one, record.get("sentences")) for one, record in zip(readings, records, strict=True)]
+    texts = [reading.text[start:end] for reading, own in zip(readings, sentences, strict=True) for start, end in own]
     tokenized = iter(tokenize(tokenizer, texts))
     documents = []
-    for record, own in zip(records, sentences, strict=True):
+    for record, reading, own in zip(records, readings, sentences, strict=True):
         ids: list[int] = []
         offsets: Offsets = []
         for (shift, _), (sentence_ids, sentence_offsets) in zip(own, tokenized, strict=False):
             ids += sentence_ids
             offsets += [(max(start, 0) + shift, end + shift) for start, end in sentence_offsets]
         longest_word = max(limit // 4, 1) if whole_words or "words" in record else 1
-        document = Document(record, ids, *_align(_words_of(record), offsets, longest_word), pieces=[])
+        document = Document(record, reading, ids, *_align(_words_of(record, reading), offsets, longest_word), pieces=[])
         bounds = [0, *(bisect_left(document.word_starts, start) for start, _ in own[1:]), len(document.word_starts)]
         for sentence, (start, end) in zip(own, pairwise(bounds), strict=False):
             if start < end:
@@ -112,15 +125,16 @@ def read_documents(tokenizer: Any, records: Sequence[Record], *, limit: int, who
     return documents
 
 
-def _words_of(record: Record) -> Offsets:
+def _words_of(record: Record, reading: TextReading) -> Offsets:
     """Return the record's own words, with the usual ones for any text that they leave out."""
-    text, words, reached = record["text"], [], 0
-    for start, end in [*record.get("words", []), [len(text), len(text)]]:
+    text, words, reached = reading.text, [], 0
+    for start, end in [*(reading.from_original(*word) for word in record.get("words", [])), (len(text), len(text))]:
         if gap := text[reached:start].rstrip():
             words += [(reached + left, reached + right) for left, right in split_words(gap)]
-        words.append((start, end))
-        reached = end
-    return words[:-1]
+        if max(start, reached) < end:
+            words.append((max(start, reached), end))
+        reached = max(reached, end)
+    return words
 
 
 def _align(words: Offsets, offsets: Offsets, longest: int) -> tuple[list[int], list[int], list[int], list[int]]:
@@ -137,7 +151,7 @@ def _align(words: Offsets, offsets: Offsets, longest: int) -> tuple[list[int], l
         cuts = np.unique(np.concatenate([at[at > starts[word]] for word, at in zip(long, inside, strict=True)]))
         starts, ends = np.sort(np.concatenate([starts, cuts])), np.sort(np.concatenate([ends, cuts]))
         first, last = tokens()
-    seen = first <= last  # a tokenizer may skip a character, such as a zero-width space
+    seen = first <= last  # a tokenizer may skip a character, such as a lone accent
     return starts[seen].tolist(), ends[seen].tolist(), first[seen].tolist(), last[seen].tolist()
 
 
