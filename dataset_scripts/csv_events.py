@@ -4,8 +4,10 @@ import json
 from collections.abc import Mapping
 
 from dataset_scripts.csv_spans import RowSpans
+from dataset_scripts.spellings import Spellings
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Argument, Event
+from rolecall_core.schema import label_key
 from rolecall_core.values import check_label, check_score, show
 
 _EVENT_COLUMNS = {"type", "trigger", "trigger_start", "trigger_end"}
@@ -15,18 +17,21 @@ _ARGUMENT_COLUMNS = {"role", "argument", "argument_start", "argument_end"}
 class RowEvents:
     """One document's events, as its rows add to them."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, spellings: Spellings) -> None:
+        self._spellings = spellings
         self.found: list[Event] = []
         self._spans = RowSpans(text)
         self._by_id: dict[str, Event] = {}
         self._by_trigger: dict[str, list[Event]] = {}
         self._above: Event | None = None
 
-    def add(self, cells: Mapping[str, str]) -> None:
+    def add(self, cells: Mapping[str, str], place: str) -> None:
         name = cells.get("event_id", "").strip()
         above, self._above = self._above, None
         if cells.keys() & _EVENT_COLUMNS:
-            event = self._place(self._read_event(cells), name)
+            event = self._place(read := self._read_event(cells), name)
+            if event is not read:
+                self._spellings.add(("type", read["type"]), place)
         elif not cells.keys() & _ARGUMENT_COLUMNS:
             return
         elif known := self._by_id.get(name) if name else above:
@@ -84,7 +89,7 @@ class RowEvents:
 
 
 def _identity(event: Event) -> str:
-    return repr((event["type"], event["trigger"], event.get("sentence")))
+    return repr((label_key(event["type"]), event["trigger"], event.get("sentence")))
 
 
 def _read_attributes(cell: str) -> list[str]:

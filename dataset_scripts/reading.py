@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from dataset_scripts.spellings import Spellings
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.values import show
@@ -31,6 +32,7 @@ class Reading:
     errors: str = "strict"  # With "surrogateescape", a byte that is not text spoils its row and not its file.
     broken_files: int = 0  # how many of the faults left the rest of a file unread
     notes: dict[str, tuple[int, str]] = field(default_factory=dict)  # how often, and where first
+    spellings: Spellings = field(default_factory=Spellings)  # of labels that the records do not show
 
     def __post_init__(self) -> None:
         try:

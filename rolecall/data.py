@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from dataset_scripts import paths
@@ -15,6 +16,7 @@ from dataset_scripts.files import STANDARD_INPUT, name_of, unzipped
 from dataset_scripts.folders import SPLIT_OF, SplitFiles
 from dataset_scripts.formats import check_format, kind_of, read_files
 from dataset_scripts.reading import Reading, list_faults
+from dataset_scripts.spellings import Spellings
 from rolecall.corpus.manifest import finished_shards, is_output
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
@@ -52,10 +54,12 @@ def read_corpus(
     *,
     keep_faults: bool = False,
     unique_ids: bool = True,
+    respell: bool = True,
 ) -> Corpus:
     """Read and check a corpus. A file, or a folder without splits, is the split `train`.
 
-    Faulty rows are an error, or with `keep_faults` are left out and listed in the result.
+    Faulty rows are an error, or with `keep_faults` are left out and listed in the result. With `respell`, each
+    label gets its commonest spelling in all splits.
     """
     faults: list[str] = []
     reading, format = Reading(encoding, faults=faults), check_format(format)
@@ -74,6 +78,9 @@ def read_corpus(
         files, read = _find_files(name_or_path, format), partial(read_files, format=format)
     for split, in_split in files.items():
         corpus.places[split], corpus.splits[split] = reading.collect(read(in_split, reading), unique_ids=unique_ids)
+    if respell:
+        placed = (zip(corpus.places[split], records, strict=True) for split, records in corpus.splits.items())
+        reading.spellings.unify(list(chain.from_iterable(placed)))
     corpus.broken_files = reading.broken_files
     reading.report_notes()
     if faults and not keep_faults:
@@ -86,13 +93,20 @@ def read_corpus(
 def read_split(
     path: Location, format: str | None = None, encoding: str = "utf-8", *, unique_ids: bool = True
 ) -> list[Record]:
-    splits = read_corpus(path, format=format, encoding=encoding, unique_ids=unique_ids).splits
+    """Labels keep their spelling, since gold and predictions must be respelt together: see `spell_alike`."""
+    splits = read_corpus(path, format=format, encoding=encoding, unique_ids=unique_ids, respell=False).splits
     if len(splits) > 1:
         raise RolecallError(
             f"{path} holds several splits ({', '.join(splits)}), and one is needed. "
             "Name one file, or write one with `rolecall convert --split`."
         )
     return next(iter(splits.values()), [])
+
+
+def spell_alike(gold: list[Record], *predictions: list[Record]) -> None:
+    """Give each label one spelling on both sides of a comparison, in place."""
+    sides = [("gold document", gold), *(("prediction", records) for records in predictions)]
+    Spellings().unify([(f"{name} {at}", record) for name, records in sides for at, record in enumerate(records, 1)])
 
 
 def corpus_name(name_or_path: Location) -> str | None:

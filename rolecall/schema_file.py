@@ -7,7 +7,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from rolecall_core.errors import RolecallError
-from rolecall_core.schema import Schema, TypeSchema
+from rolecall_core.schema import Schema, TypeSchema, label_key
 
 _SHAPE = "Write each type as `Attack: {roles: {Attacker: 1, Target: 2}}`, where the numbers are the roles' slots."
 
@@ -44,8 +44,14 @@ def read_schema(path: Path, derived: Schema) -> tuple[Schema, dict[str, str]]:
         words and isinstance(words, str) for words in translations.values()
     ):
         raise RolecallError(f"{path}: write the translations as `translations: {{Attack: angrep, Target: mål}}`.")
-    slots = {entry["type"]: {role["role"]: role["slots"] for role in entry["roles"]} for entry in derived}
-    schema = [_read_type(name, fields, slots.get(name, {}), f"{path}, type {name}") for name, fields in types.items()]
+    slots = {
+        label_key(entry["type"]): {label_key(role["role"]): role["slots"] for role in entry["roles"]}
+        for entry in derived
+    }
+    schema = [
+        _read_type(name, fields, slots.get(label_key(name), {}), f"{path}, type {name}")
+        for name, fields in types.items()
+    ]
     return schema or derived, translations
 
 
@@ -65,7 +71,7 @@ def _read_type(name: str, fields: Any, derived: Mapping[str, int], place: str) -
     for role, count in roles.items():
         if count != "" and not (isinstance(count, str) and count.isdecimal() and 1 <= int(count) <= 16):
             raise RolecallError(f'{place}: {role} has "{count}" slots. Give a whole number from 1 to 16.')
-        entry["roles"].append({"role": role, "slots": int(count or derived.get(role, 1))})
+        entry["roles"].append({"role": role, "slots": int(count or derived.get(label_key(role), 1))})
     if prompt := fields.get("prompt"):
         if not isinstance(prompt, str):
             raise RolecallError(f'{place}: put the prompt in quotes, as in `prompt: "{{Attacker}} hit {{Target}}"`.')

@@ -1,12 +1,17 @@
 """The schema: event types, their roles, and how many fillers each role may have."""
 
+import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NotRequired, TypedDict
+from unicodedata import normalize
 
 from .errors import RolecallError
 from .record import Record
+
+logger = logging.getLogger("rolecall")
 
 SLOT_COVERAGE = 0.99
 
@@ -50,8 +55,37 @@ def covering(values: Sequence[int], share: float) -> int:
     return sorted(values)[-1 - int(len(values) * (1 - share))] if values else 0
 
 
-def check_labels(schema: Schema, records: Iterable[Record], places: Iterable[str]) -> None:
-    """Refuse the first type or role that the schema lacks."""
+@lru_cache(maxsize=4096)
+def label_key(label: str) -> str:
+    """What all spellings of one label share: they differ in letter case, white space or marks that cannot be seen."""
+    words = normalize("NFKC", label).casefold().split()
+    return "".join(filter(str.isprintable, " ".join(words))).strip()
+
+
+def follow_schema(schema: Schema, records: Iterable[Record]) -> None:
+    """Respell the records' types and roles as the schema does, in place. Labels that it lacks stay."""
+    roles = {entry["type"]: [role["role"] for role in entry["roles"]] for entry in schema}
+    changes: dict[str, None] = {}
+
+    def spelt(label: str, known: Collection[str]) -> str:
+        if label in known:
+            return label
+        found = next((name for name in known if label_key(name) == label_key(label)), label)
+        changes.update({f'"{label}" as "{found}"': None} if found != label else {})
+        return found
+
+    for record in records:
+        for event in record["events"]:
+            event["type"] = spelt(event["type"], roles)
+            for argument in event["arguments"]:
+                argument["role"] = spelt(argument["role"], roles.get(event["type"], ()))
+    if changes:
+        logger.warning("Labels read as the schema spells them: %s.", ", ".join(changes))
+
+
+def check_labels(schema: Schema, records: Sequence[Record], places: Iterable[str]) -> None:
+    """Respell the records' labels as the schema does, and refuse the first type or role that it lacks."""
+    follow_schema(schema, records)
     roles = {entry["type"]: [role["role"] for role in entry["roles"]] for entry in schema}
     for record, place in zip(records, places, strict=True):
         for event in record["events"]:
