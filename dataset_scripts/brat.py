@@ -12,6 +12,7 @@ from rolecall_core.errors import RolecallError
 
 ANNOTATION_SUFFIXES = (".ann", ".a1", ".a2")
 SUFFIXES = (".txt", *ANNOTATION_SUFFIXES)
+UNLABELLED_SUFFIXES = (".txt", ".a1")  # An .a1 file holds only entities.
 
 logger = logging.getLogger("rolecall")
 
@@ -21,6 +22,11 @@ def read_brat(files: Iterable[Path], reading: Reading) -> PlacedRecords:
     documents: dict[Path, dict[str, Path]] = {}
     for file in files:
         documents.setdefault(file.with_suffix(""), {})[file.suffix.lower()] = file
+    for stem, known in documents.items():
+        beside = {suffix: Path(f"{stem}{suffix}") for suffix in SUFFIXES if suffix not in known}
+        known |= {suffix: file for suffix, file in beside.items() if file.is_file()}
+    if documents and all(known.keys() <= set(UNLABELLED_SUFFIXES) for known in documents.values()):
+        raise _without_labels([next(iter(known.values())) for known in documents.values()])
     events, without_returns = 0, []
     for stem, known in documents.items():
         with reading.row():
@@ -62,8 +68,7 @@ def _text_as_annotated(saved: str, standoff: Standoff) -> str:
 
 def _find_files(stem: Path, known: dict[str, Path]) -> tuple[Path, list[Path]]:
     """Return a document's text file and its annotation files."""
-    beside = {suffix: Path(f"{stem}{suffix}") for suffix in SUFFIXES}
-    found = {suffix: file for suffix, file in beside.items() if file.is_file()} | known
+    found = dict(known)
     text_file = found.pop(".txt", None)
     if text_file is None:
         raise RolecallError(f"{next(iter(known.values()))}: its text is missing. Put {stem.name}.txt beside it.")
@@ -76,3 +81,12 @@ def _find_files(stem: Path, known: dict[str, Path]) -> tuple[Path, list[Path]]:
             f"If the text has no events, add an empty {missing}. If it has not been labelled, leave it out."
         )
     return text_file, [found[suffix] for suffix in (".a1", ".a2", ".ann") if suffix in found]
+
+
+def _without_labels(files: list[Path]) -> RolecallError:
+    return RolecallError(
+        f"{files[0] if len(files) == 1 else files[0].parent}: this is text without labels, as there is no .ann or .a2 "
+        "file. Give labelled data, such as a table with the columns text, type, trigger, role and argument.\n"
+        "If this is such a table, or JSON Lines, add --format csv or --format records. "
+        "To find events in it with a trained model, use `rolecall extract`."
+    )

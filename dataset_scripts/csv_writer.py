@@ -1,4 +1,4 @@
-"""Records as labelled CSV, to correct in a spreadsheet and read again."""
+"""Records as a labelled table, to correct in a spreadsheet and read again."""
 
 import csv
 import io
@@ -6,11 +6,12 @@ import json
 import logging
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from itertools import chain
+from typing import Any, BinaryIO
 
-from dataset_scripts.cells import EXCEL_CELL_LIMIT, guard
+from dataset_scripts.cells import EXCEL_CELL_LIMIT, excel_length, guard
 from dataset_scripts.csv_spans import NUMBER_OR_RANGE, RowSpans
-from dataset_scripts.labelled_csv import COLUMNS
+from dataset_scripts.labelled_csv import COLUMNS, WORD_COLUMNS
 from rolecall_core.record import Event, Record, Span
 
 logger = logging.getLogger("rolecall")
@@ -19,26 +20,41 @@ logger = logging.getLogger("rolecall")
 def csv_lines(records: Iterable[Record], delimiter: str) -> Iterator[str]:
     """Yield the header after a byte-order mark, by which Excel knows UTF-8, and then the rows."""
     yield "\ufeff" + csv_line(COLUMNS, delimiter)
-    too_long, left_out = 0, set()
-    for number, record in enumerate(records, start=1):
-        meta = json.dumps(record["meta"], ensure_ascii=False) if "meta" in record else None
-        shared = {"document": number, "id": record.get("id"), "text": record["text"], "meta": meta}
-        is_long = len(record["text"].encode("utf-16-le")) // 2 > EXCEL_CELL_LIMIT
-        for row in _event_rows(record) if record["events"] else [{}]:
-            yield csv_line([(shared | row).get(column) for column in COLUMNS], delimiter)
-            if is_long:
-                shared["text"] = None
-        too_long += is_long
-        left_out |= record.keys() & {"sentences", "words", "invalid"}
+    too_long = 0
+    for rows in _documents(records):
+        for number, row in enumerate(rows):
+            if number == 0:
+                too_long += (is_long := excel_length(row["text"]) > EXCEL_CELL_LIMIT)
+            elif is_long:
+                del row["text"]
+            yield csv_line(map(row.get, COLUMNS), delimiter)
     if too_long:
         logger.warning(
             "Texts over Excel's limit of %s characters a cell: %d. Each is written whole, on its first row alone. "
-            "Excel would cut them, so edit the file in another program.",
+            "Excel would cut them, so write .xlsx instead, or edit the file in another program.",
             f"{EXCEL_CELL_LIMIT:,}",
             too_long,
         )
+
+
+def write_xlsx(records: Iterable[Record], stream: BinaryIO) -> None:
+    from dataset_scripts.xlsx_writer import write_workbook  # openpyxl is slow to import
+
+    rows = (map(row.get, COLUMNS) for row in chain.from_iterable(_documents(records)))
+    write_workbook(COLUMNS, rows, ("id", *WORD_COLUMNS), stream)
+
+
+def _documents(records: Iterable[Record]) -> Iterator[list[dict[str, Any]]]:
+    """Yield each record's rows."""
+    left_out: set[str] = set()
+    for number, record in enumerate(records, start=1):
+        meta = json.dumps(record["meta"], ensure_ascii=False) if "meta" in record else None
+        shared = {"document": number, "id": record.get("id"), "text": record["text"], "meta": meta}
+        yield [shared | row for row in _event_rows(record)] or [shared]
+        left_out |= record.keys() & {"sentences", "words", "invalid"}
     if left_out:
-        logger.warning("CSV has no column for the records' %s. JSON Lines keeps all.", " or ".join(sorted(left_out)))
+        names = " or ".join(sorted(left_out))
+        logger.warning("A table has no column for the records' %s. JSON Lines keeps all.", names)
 
 
 def _event_rows(record: Record) -> Iterator[dict[str, Any]]:

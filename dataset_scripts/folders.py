@@ -16,12 +16,14 @@ _SPLIT_NAMES = {
     "test": ("test", "testing"),
 }
 SPLIT_OF = {name: split for split, names in _SPLIT_NAMES.items() for name in names}
+LOCK_FILE = "~$"  # starts the name of what Excel keeps beside an open workbook
 _SHARD = re.compile(r"-\d{5}-of-\d{5}$")
 
 
 def find_splits(folder: Path, suffixes: Collection[str]) -> SplitFiles:
     """Find each split's file, shards or sub-folder: `dev.jsonl`, `dev/`, or failing those `news_dev.jsonl`."""
-    sources = [entry for entry in list_folder(folder) if entry.is_dir() or entry.suffix.lower() in suffixes]
+    entries = (entry for entry in list_folder(folder) if not entry.name.startswith(LOCK_FILE))
+    sources = [entry for entry in entries if entry.is_dir() or entry.suffix.lower() in suffixes]
     splits = {}
     for split, names in _SPLIT_NAMES.items():
         found = [source for source in sources if source.stem.lower() in names] or [

@@ -23,6 +23,7 @@ from dataset_scripts import (
     records,
     tabeae,
     wikievents,
+    workbooks,
 )
 from dataset_scripts.fields import Fields, convert_rows
 from dataset_scripts.json_rows import Rows
@@ -51,11 +52,12 @@ ROW_FORMATS = {
     "doccano": RowFormat(doccano.read, doccano.recognises),
     "doccano-approved": RowFormat(partial(doccano.read, approved=True)),
 }
-FORMATS = (*ROW_FORMATS, "brat", "csv", "parquet")
+FORMATS = (*ROW_FORMATS, "brat", "csv", "xlsx", "parquet")
 SUFFIXES = {
     "JSON": json_rows.SUFFIXES,
     "parquet": parquet.SUFFIXES,
     "csv": labelled_csv.SUFFIXES,
+    "xlsx": workbooks.SUFFIXES,
     "brat": brat.SUFFIXES,
 }
 
@@ -67,9 +69,14 @@ _OTHER_NAMES = {
     "deeia": "tabeae",
     "labelstudio": "label-studio",
     "tsv": "csv",
+    "excel": "xlsx",
     "jsonl": "records",
 }
-_FILE_READERS: dict[str | None, Reader] = {"brat": brat.read_brat, "csv": labelled_csv.read_csv}
+_FILE_READERS: dict[str | None, Reader] = {
+    "brat": brat.read_brat,
+    "csv": labelled_csv.read_csv,
+    "xlsx": labelled_csv.read_xlsx,
+}
 _MOST_ROWS_PEEKED = 1000
 
 

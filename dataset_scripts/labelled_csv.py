@@ -5,8 +5,10 @@ from pathlib import Path
 from dataset_scripts.csv_events import RowEvents
 from dataset_scripts.csv_spans import offsets
 from dataset_scripts.fields import check_event_count
+from dataset_scripts.folders import SPLIT_OF
 from dataset_scripts.reading import PlacedRecords, Reading
 from dataset_scripts.tables import Header, Row, Table, no_header, possible_headers, snake_case
+from dataset_scripts.workbooks import Sheet, read_sheets
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
@@ -17,6 +19,7 @@ COLUMNS = (
     *("document", "id", "text", "sentence", "event_id", "type", "trigger", "role", "argument", "attributes"),
     *("trigger_start", "trigger_end", "argument_start", "argument_end", "event_score", "argument_score", "meta"),
 )
+WORD_COLUMNS = ("text", "sentence", "type", "trigger", "role", "argument", "attributes")
 
 # Each stands for its column where the file lacks that one.
 _OTHER_NAMES = {
@@ -38,6 +41,11 @@ def read_csv(files: list[Path], reading: Reading) -> PlacedRecords:
         yield from reading.until_broken(_read_file(file, reading))
 
 
+def read_xlsx(files: list[Path], reading: Reading) -> PlacedRecords:
+    for file in files:
+        yield from reading.until_broken(_read_workbook(file, reading))
+
+
 def find_header(head: list[str], needed: tuple[str, ...] = ("text", "type")) -> Header:
     for header in possible_headers(head):
         columns = snake_case(header.columns)
@@ -49,16 +57,17 @@ def find_header(head: list[str], needed: tuple[str, ...] = ("text", "type")) -> 
     raise no_header(head, _HEADER)
 
 
-def read_table(table: Table, reading: Reading) -> PlacedRecords:
+def read_table(table: Table | Sheet, reading: Reading, texts: set[str] | None = None) -> PlacedRecords:
+    """`texts` are those of a workbook's earlier sheets."""
     others = [show(column) for column in table.columns if column and column not in COLUMNS]
     if others and reading.needs_labels:
         reading.note(f"Files whose columns {', '.join(others)} are kept in meta, and not read as labels", table.name)
-    texts = set()
+    texts = set() if texts is None else texts
     for rows in _group(table):
         with reading.row(place := rows[0].place):
             if record := _read_document(rows, reading):
                 is_copy = record["text"] in texts and reading.needs_labels and "document" not in rows[0].cells
-                reading.note("Texts read again as another document, because their id differs", place, is_copy)
+                reading.note("Texts read again as another document, because their id or sheet differs", place, is_copy)
                 texts.add(record["text"])
                 yield place, record
 
@@ -67,7 +76,21 @@ def _read_file(file: Path, reading: Reading) -> PlacedRecords:
     yield from read_table(Table(file, reading, find_header), reading)
 
 
-def _group(table: Table) -> list[list[Row]]:
+def _read_workbook(file: Path, reading: Reading) -> PlacedRecords:
+    texts: set[str] = set()
+    splits: set[str | None] = set()
+    for number, sheet in enumerate(read_sheets(file, reading, find_header, WORD_COLUMNS)):
+        splits.add(SPLIT_OF.get(sheet.title.strip().lower()))
+        if len(splits) > 1:
+            raise RolecallError(
+                f"{file}: its sheets seem to be different splits, but a file is read as one. "
+                "Save them in a folder as train.xlsx, dev.xlsx and test.xlsx, or rename the sheets."
+            )
+        reading.note("Further sheets read into the same split", sheet.name, number > 0)
+        yield from read_table(sheet, reading, texts)
+
+
+def _group(table: Table | Sheet) -> list[list[Row]]:
     """Gather each document's rows, wherever they stand. A row that names no document continues the one above."""
     named = [
         (row, [(column, row.cells[column].strip()) for column in ("id", "document", "text") if column in row.cells])
@@ -110,7 +133,7 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
     if meta:
         record["meta"] = record.get("meta", {}) | meta
     reading.note("Texts read with LF line ends, as their offsets count no CR", rows[0].place, record["text"] != saved)
-    events, sound = RowEvents(record["text"]), 0
+    events, sound = RowEvents(record["text"], reading.spellings), 0
     for place, cells, _, fault in rows:
         with reading.row(place):
             if fault:
@@ -120,7 +143,7 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
                     f"the text differs from that at {rows[0].place}. Make them the same, or give each its own id."
                 )
             if reading.needs_labels:
-                events.add(cells)
+                events.add(cells, place)
             sound += 1
         check_event_count(len(events.found))
     return check_record({**record, "events": events.found}, rows[0].place) if sound == len(rows) else None

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from dataset_scripts import brat
 from dataset_scripts.files import list_folder, list_names, report_unread
-from dataset_scripts.folders import SplitFiles, find_splits
+from dataset_scripts.folders import LOCK_FILE, SplitFiles, find_splits
 from dataset_scripts.formats import SUFFIXES, kind_of
 from rolecall_core.errors import RolecallError
 
@@ -24,20 +25,22 @@ def find_files(path: Path, format: str | None) -> SplitFiles:
             'Write each split with to_parquet, such as dataset["train"].to_parquet("data/train.parquet").'
         )
     entries = list_folder(path)
-    splits = find_splits(path, [suffix for suffix in TABLE_SUFFIXES if kind_of(Path(f"a{suffix}"), format)])
-    if splits:
+    tables = {entry.suffix.lower() for kind, found in _by_kind(entries, format).items() if kind for entry in found}
+    if splits := find_splits(path, tables.intersection(TABLE_SUFFIXES)):
         used = {source for sources in splits.values() for source in sources}
         report_unread(path, [entry for entry in entries if entry not in used], "not the file of a split")
-        return {split: _files_in(found[0], format) if found[0].is_dir() else found for split, found in splits.items()}
+        files = {split: _files_in(found[0], format) if found[0].is_dir() else found for split, found in splits.items()}
+        if len(files) > 1 and _lack_labels(files.get("test", [])):
+            del files["test"]
+            report_unread(path, splits["test"], "a blind test split, with no .a2 or .ann files")
+        return files
     if (path / "data").is_dir() and not any(kind_of(entry, format) for entry in entries):
         return find_files(path / "data", format)  # as the Hub and many publishers lay them out
     return {"train": _files_in(path, format)}
 
 
 def _files_in(folder: Path, format: str | None) -> list[Path]:
-    files: dict[str | None, list[Path]] = {}
-    for entry in list_folder(folder):
-        files.setdefault(None if entry.is_dir() else kind_of(entry, format), []).append(entry)
+    files = _by_kind(list_folder(folder), format)
     unread = files.pop(None, [])
     if not files:
         holds = f"it holds only {list_names(unread)}" if unread else "it is empty"
@@ -50,6 +53,25 @@ def _files_in(folder: Path, format: str | None) -> list[Path]:
     return found
 
 
+def _by_kind(entries: list[Path], format: str | None) -> dict[str | None, list[Path]]:
+    """Plain texts and workbooks often lie beside the data, as notes or as its source, and then have no kind."""
+    files: dict[str | None, list[Path]] = {}
+    for entry in entries:
+        files.setdefault(
+            None if entry.is_dir() or entry.name.startswith(LOCK_FILE) else kind_of(entry, format), []
+        ).append(entry)
+    for kind in ["brat"] * _lack_labels(files.get("brat", [])) + ["xlsx"]:
+        if kind in files and files.keys() - {kind, None}:
+            files[None] = sorted(files.get(None, []) + files.pop(kind))
+    return files
+
+
+def _lack_labels(files: list[Path]) -> bool:
+    return bool(files) and all(file.suffix.lower() in brat.UNLABELLED_SUFFIXES for file in files)
+
+
 def _accepted_files() -> str:
     kinds = ", ".join(f"{kind} ({' '.join(suffixes)})" for kind, suffixes in SUFFIXES.items())
-    return f"Give one of: {kinds}. Save a workbook as CSV. For a file with another suffix, add --format."
+    return (
+        f"Give one of: {kinds}. Save another kind of workbook as .xlsx. For a file with another suffix, add --format."
+    )

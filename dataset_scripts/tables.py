@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from dataset_scripts.cells import unguard
+from dataset_scripts.cells import CONTINUED, NOT_CONTINUED, unguard
 from dataset_scripts.files import describe_bad_byte, name_of, stream_text
 from dataset_scripts.reading import Reading
 from rolecall_core.checks import MAX_CHARACTERS
@@ -19,7 +19,7 @@ from rolecall_core.values import show
 
 DELIMITERS = (",", ";", "\t")
 
-_LINES_SEARCHED = 50
+LINES_SEARCHED = 50
 
 
 class Header(NamedTuple):
@@ -45,7 +45,7 @@ class Table:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CHARACTERS))
         self.name, self._encoding, self._is_adrift = name_of(path), reading.encoding, False
         lines = stream_text(path, reading.encoding, reading.errors)
-        head = list(islice(lines, _LINES_SEARCHED))
+        head = list(islice(lines, LINES_SEARCHED))
         try:
             self._header_line, delimiter, self.columns = find_header(head)
         except RolecallError as error:
@@ -53,7 +53,7 @@ class Table:
             raise RolecallError(f"{self.name}, line 1: {cause}" if cause else f"{self.name}: {error}") from None
         line = head[self._header_line - 1]
         self._header = snake_case(split(line, delimiter))
-        if fault := describe_bad_byte(line, reading.encoding) or self._describe_repeats():
+        if fault := describe_bad_byte(line, reading.encoding) or describe_repeats(self.columns):
             raise RolecallError(f"{self.name}, line {self._header_line}: {fault}")
         self._lines, self._line, self._delimiter = lines, self._header_line, delimiter
         self._waiting, self._taken = deque(head[self._header_line :]), list[str]()
@@ -67,11 +67,10 @@ class Table:
             place = f"{self.name}, line {self._line + 1}"
             if (cells := self._next_cells(place)) is None:
                 return
-            if any(map(str.strip, cells)) and not self._repeats_header(cells):
-                named = zip(self.columns, cells, strict=False)
-                filled = {column: unguard(cell) for column, cell in named if column and cell.strip()}
+            if any(map(str.strip, cells)) and not repeats_header(cells, self._header):
                 fault = describe_bad_byte("".join(cells), self._encoding) or self._misfit(cells)
-                yield Row(place, filled, len(cells), fault)
+                is_cut = any(cell.endswith("]") and CONTINUED.search(cell[-100:]) for cell in cells)
+                yield Row(place, name_cells(self.columns, cells), len(cells), NOT_CONTINUED if is_cut else fault)
 
     def _feed(self) -> Iterator[str]:
         while line := self._waiting.popleft() if self._waiting else next(self._lines, ""):
@@ -114,12 +113,18 @@ class Table:
             "Put a cell that holds the delimiter in quotes."
         )
 
-    def _repeats_header(self, cells: list[str]) -> bool:
-        return snake_case([cells[0][:100]]) == self._header[:1] and snake_case(cells) == self._header
 
-    def _describe_repeats(self) -> str | None:
-        repeated = [column for column in self.columns if column and self.columns.count(column) > 1]
-        return f"several columns hold {show(repeated[0])}. Keep one." if repeated else None
+def name_cells(columns: list[str], cells: list[str]) -> dict[str, str]:
+    return {column: unguard(cell) for column, cell in zip(columns, cells, strict=False) if column and cell.strip()}
+
+
+def repeats_header(cells: list[str], header: list[str]) -> bool:
+    return snake_case([cells[0][:100]]) == header[:1] and snake_case(cells) == header
+
+
+def describe_repeats(columns: list[str]) -> str | None:
+    repeated = [column for column, count in Counter(columns).items() if column and count > 1]
+    return f"several columns hold {show(repeated[0])}. Keep one." if repeated else None
 
 
 def possible_headers(head: list[str]) -> Iterator[Header]:

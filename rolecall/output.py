@@ -1,25 +1,26 @@
-"""Write records as JSON Lines, labelled CSV or Label Studio tasks."""
+"""Write records as JSON Lines, labelled CSV, a workbook or Label Studio tasks."""
 
 import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
 
-from dataset_scripts import json_rows, labelled_csv
-from dataset_scripts.csv_writer import csv_lines
+from dataset_scripts import json_rows, labelled_csv, workbooks
+from dataset_scripts.csv_writer import csv_lines, write_xlsx
 from dataset_scripts.label_studio_writer import task_lines
 from dataset_scripts.tables import DELIMITERS
-from rolecall.atomic import replace_file
+from rolecall.atomic import replacing
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
 logger = logging.getLogger("rolecall")
 
 _OTHER_FORMATS = {
-    *(".xls", ".xlsx", ".ods", ".parquet", ".arrow", ".feather", ".db", ".sqlite", ".pkl"),
+    *(".xls", ".xlsm", ".ods", ".parquet", ".arrow", ".feather", ".db", ".sqlite", ".pkl"),
     *(".txt", ".ann", ".a1", ".a2", ".conll", ".conllu", ".xml", ".html", ".htm", ".yaml", ".yml", ".md", ".pdf"),
     *(".gz", ".bz2", ".xz", ".zst", ".zip", ".tar"),
 }
@@ -28,6 +29,7 @@ _OTHER_FORMATS = {
 class OutputFormat(StrEnum):
     records = "records"
     csv = "csv"
+    xlsx = "xlsx"
     label_studio = "label-studio"
 
 
@@ -47,22 +49,17 @@ def write_records(
             yield record
 
     to, delimiter = check_output(path, to, delimiter)
-    if to == OutputFormat.csv:
-        lines = csv_lines(counted(), delimiter)
-    elif to == OutputFormat.label_studio:
-        lines = task_lines(counted())
-    else:
-        if path is not None and path.suffix.lower() == ".json":
-            logger.warning("%s will hold JSON Lines: one record on each line, not one JSON array.", path)
-        lines = map(json_line, counted())
-    if path is None or path == Path("-"):
-        sys.stdout.flush()
-        _write_lines(lines, sys.stdout.buffer)
-    elif path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-        with path.open("wb") as stream:
-            _write_lines(lines, stream)
-    else:
-        replace_file(lines, path.resolve())
+    if to == OutputFormat.records and path is not None and path.suffix.lower() == ".json":
+        logger.warning("%s will hold JSON Lines: one record on each line, not one JSON array.", path)
+    with _open(path) as stream:
+        if to == OutputFormat.xlsx:
+            write_xlsx(counted(), stream)
+        elif to == OutputFormat.csv:
+            _write_lines(csv_lines(counted(), delimiter), stream)
+        else:
+            _write_lines(
+                task_lines(counted()) if to == OutputFormat.label_studio else map(json_line, counted()), stream
+            )
     return count
 
 
@@ -86,16 +83,21 @@ def check_output(
     if path is not None and path.is_dir():
         raise RolecallError(f"{path} is a folder. Name a file to write, such as {path / 'events.jsonl'}.")
     suffix = "" if path is None else path.suffix.lower()
-    is_table = suffix in labelled_csv.SUFFIXES
-    to = to or (OutputFormat.csv if is_table else OutputFormat.records)
+    table = OutputFormat.csv if suffix in labelled_csv.SUFFIXES else None
+    table = OutputFormat.xlsx if suffix in workbooks.SUFFIXES else table
+    to = to or table or OutputFormat.records
     if suffix in _OTHER_FORMATS:
         shards = " `rolecall extract` writes Parquet into a folder: -o events/." * (suffix == ".parquet")
         raise RolecallError(
-            f"{path}: {suffix} files are not written. Give it a name that ends in .jsonl or .csv.{shards}"
+            f"{path}: {suffix} files are not written. Give it a name that ends in .jsonl, .csv or .xlsx.{shards}"
         )
-    if (is_table or suffix in json_rows.SUFFIXES) and is_table != (to == OutputFormat.csv):
+    is_misnamed = (
+        to != table if table or to == OutputFormat.xlsx else to == OutputFormat.csv and suffix in json_rows.SUFFIXES
+    )
+    if is_misnamed:
         raise RolecallError(
-            f"{path} is no name for --to {to}. Use .jsonl for records, .csv, or .json for label-studio."
+            f"{path or 'Standard output'} is no name for --to {to}. "
+            "Give -o a name that ends in .jsonl for records, .csv, .xlsx, or .json for label-studio."
         )
     if delimiter is not None and to != OutputFormat.csv:
         raise RolecallError("--delimiter is for CSV. Give -o a name that ends in .csv, or leave it out.")
@@ -107,6 +109,15 @@ def check_delimiter(name: str) -> str:
     if delimiter not in DELIMITERS:
         raise RolecallError(f'There is no delimiter "{name}". Give --delimiter comma, semicolon or tab.')
     return delimiter
+
+
+def _open(path: Path | None) -> AbstractContextManager[BinaryIO]:
+    if path is None or path == Path("-"):
+        sys.stdout.flush()
+        return nullcontext(sys.stdout.buffer)
+    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+        return path.open("wb")
+    return replacing(path.resolve())
 
 
 def _write_lines(lines: Iterable[str], stream: BinaryIO) -> None:

@@ -99,8 +99,8 @@ def test_empty_annotation_file_is_a_negative_example_and_a_folder_of_them_is_rep
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"txt": TEXT}, r"no memo\.v2\.ann beside it"),
-        ({"txt": TEXT, "a1": ENTITIES}, r"no memo\.v2\.a2 beside it"),
+        ({"txt": TEXT}, "(?s)text without labels(?!.*empty).*rolecall extract"),
+        ({"txt": TEXT, "a1": ENTITIES}, r"no \.ann or \.a2 file"),
         ({"ann": ENTITIES}, "its text is missing"),
         ({"txt": TEXT, "ann": "", "a2": ""}, "Keep one"),
         ({"txt": TEXT, "a2": EVENTS}, "a2, line 4: it refers to T1"),
@@ -138,3 +138,19 @@ def test_damaged_annotations_give_true_spans_or_a_refusal(tmp_path_factory, posi
         return
     spans = [span for event in record["events"] for span in (event["trigger"], *event["arguments"])]
     assert {span["text"] for span in spans} <= {"Blåbær", "hired", "Bo", "Cy", "failed"}
+
+
+def test_text_without_labels_among_labelled_ones_is_a_fault(tmp_path):
+    (tmp_path / "other.txt").write_text("Hi.")
+    with pytest.raises(RolecallError, match=r"no other\.ann beside it"):
+        read(tmp_path, txt=TEXT, ann=ENTITIES + EVENTS)
+
+
+def test_blind_test_split_does_not_block_the_others(tmp_path, caplog):
+    for split in "train", "devel", "test":
+        (folder := tmp_path / f"BioNLP-ST_{split}_data").mkdir()
+        for suffix, content in {"txt": TEXT, "a1": ENTITIES, "a2": EVENTS}.items():
+            (folder / f"memo.v2.{suffix}").write_bytes(content.encode())
+    (folder / "memo.v2.a2").unlink()
+    assert read_corpus(tmp_path).splits == {"train": [EXPECTED], "validation": [EXPECTED]}
+    assert "a blind test split, with no .a2 or .ann files): BioNLP-ST_test_data/" in caplog.text

@@ -80,7 +80,7 @@ def test_format_chooses_among_a_folders_files_and_overrides_a_suffix(make):
         ({"a.jsonl": LINE, "b.jsonl": LINE}, {}, 'b.jsonl, line 1: the id "1" is already used at data/a.jsonl, line 1'),
         ({"dev.jsonl": LINE, "validation.jsonl": LINE}, {}, "several candidates for the validation split"),
         ({"a.jsonl": "\n"}, {}, "holds no records"),
-        ({"a.xlsx": ""}, {}, "holds only a.xlsx"),
+        ({"a.ods": ""}, {}, "holds only a.ods"),
         ({}, {}, r"not a file, a folder or a named corpus \(ace05, eden"),
         ({"a.jsonl": LINE}, {"format": "xml"}, "The formats are: records, .*brat"),
         ({"a.jsonl": LINE}, {"data_dir": "."}, "--data-dir goes with a named corpus"),

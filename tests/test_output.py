@@ -46,7 +46,7 @@ def test_standard_output_is_streamed_as_utf8_whatever_the_locale(monkeypatch):
     assert written.getvalue() == LINE
 
 
-@pytest.mark.parametrize("name", ["out.xlsx", "out.PARQUET", "out.jsonl.gz", "."])
+@pytest.mark.parametrize("name", ["out.xls", "out.PARQUET", "out.jsonl.gz", "."])
 def test_name_that_promises_something_else_is_refused_before_any_work(tmp_path, name):
     with pytest.raises(RolecallError, match=r"\.jsonl"):
         write_records(failing_records(), tmp_path / name)

@@ -26,14 +26,14 @@ def convert(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The .jsonl or .csv file to write, instead of standard output."),
+        typer.Option("--output", "-o", help="The .jsonl, .csv or .xlsx file to write, instead of standard output."),
     ] = None,
     to: Annotated[
-        OutputFormat | None, typer.Option("--to", help="What to write. By default, csv for a .csv name, or records.")
+        OutputFormat | None, typer.Option("--to", help="What to write. By default, the output's suffix tells.")
     ] = None,
     delimiter: DelimiterOption = None,
 ) -> None:
-    """Check a corpus, and write it as JSON Lines, labelled CSV or Label Studio pre-annotations."""
+    """Check a corpus, and write it as JSON Lines, labelled CSV, a workbook or Label Studio pre-annotations."""
     source = data_dir if corpus_name(dataset) else dataset
     refuse_overwriting([] if source is None else [expand_home(source)], output)
     corpus = read_corpus(dataset, data_dir, format, encoding)
