@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from dataset_scripts.files import read_document
+from dataset_scripts.pieces import quoted_span
 from dataset_scripts.reading import PlacedRecords, Reading
 from rolecall_core.checks import MAX_CHARACTERS, check_record
 from rolecall_core.errors import RolecallError
-from rolecall_core.offsets import describe_mismatch
-from rolecall_core.record import Span, span_at
+from rolecall_core.record import Span
 from rolecall_core.values import check_integer
 
 SUFFIX = ".apf.xml"
@@ -85,8 +85,9 @@ def _span(mention: Element, part: str, text: str) -> Span:
     if characters is None:
         raise RolecallError(f"{what} is missing. Add it, with its charseq.")
     start, last = (check_integer(characters.get(key), f"{key} of {what}") for key in ("START", "END"))
-    span, quote = span_at(text, start, last + 1), characters.text or ""
-    if html.unescape(span["text"]).split() != html.unescape(quote).split():
-        mismatch = describe_mismatch(text, start, last + 1, quote, what)
-        raise RolecallError(f"{mismatch} The file's END is one less, and tags do not count.")
-    return span
+    there, quote = text[start : last + 1], characters.text or ""
+    is_alike = html.unescape(there).split() == html.unescape(quote).split()
+    try:
+        return quoted_span(text, start, last + 1, there if is_alike else quote, what)
+    except RolecallError as error:
+        raise RolecallError(f"{error} The file's END is one less, and tags do not count.") from None

@@ -9,7 +9,7 @@ from dataset_scripts.linked_spans import Link, Region, Task, link_events, select
 from dataset_scripts.reading import PlacedRecords, Reading
 from rolecall_core.errors import RolecallError
 from rolecall_core.offsets import SpanFinder
-from rolecall_core.values import check_label, check_list, check_string, show
+from rolecall_core.values import check_integer, check_label, check_list, check_string, show
 
 # The names of the controls in the labelling config that goes with pre-annotations.
 TEXT, TRIGGER, ARGUMENT, ATTRIBUTES = "text", "trigger", "argument", "attributes"
@@ -67,11 +67,13 @@ def _read_task(place: str, fields: dict[str, Any], annotation: Fields | None, re
     finder = SpanFinder(check_string(fields["text"], '"text"'))
     results = annotation.objects("result", "a result") if annotation else []
     regions: dict[str, Region] = {}
-    links, others = [], []
+    links, others, blank = [], [], set()
     for number, result in enumerate(results):
         if result["type"] == "labels":
-            found = _read_region(result, finder)
-            if (earlier := regions.setdefault(str(result.get("id") or number), found)) is not found:
+            name, found = str(result.get("id") or number), _read_region(result, finder)
+            if found is None:
+                blank.add(name)
+            elif (earlier := regions.setdefault(name, found)) is not found:
                 raise RolecallError(
                     f"the span {show(found.span['text'])} has labels from two lists, {show(earlier.labels[0])} and "
                     f"{show(found.labels[0])}. Remove one, or mark the words again as a second region."
@@ -82,7 +84,7 @@ def _read_task(place: str, fields: dict[str, Any], annotation: Fields | None, re
             links.append(Link(source, target, _labels(result, "labels")))
         else:
             others.append(result)
-    for result in others:
+    for result in (result for result in others if str(result.get("id")) not in blank):
         if result["type"] == "choices" and (region := regions.get(str(result.get("id")))):
             region.attributes += _labels(Fields(result["value"], '"value"'), "choices")
         elif str(result.get("id")) not in regions and "start" in Fields(result.get("value") or {}, '"value"'):
@@ -91,22 +93,24 @@ def _read_task(place: str, fields: dict[str, Any], annotation: Fields | None, re
             )
         else:
             reading.note(f"Results of the type {show(result['type'])} left unread", place)
-    return Task(place, fields, regions, links)
+    return Task(place, fields, regions, links, blank)
 
 
-def _read_region(result: Fields, finder: SpanFinder) -> Region:
+def _read_region(result: Fields, finder: SpanFinder) -> Region | None:
     value = Fields(result["value"], '"value"')
-    quote = value.get("text")
-    try:
-        span = selected_span(finder, value["start"], value["end"], quote)
-    except RolecallError:
-        if not isinstance(quote, str) or "\\n" not in quote:
-            raise
-        # The editor quotes a line break as a backslash and an n.
-        span = selected_span(finder, value["start"], value["end"], quote.replace("\\n", "\n"))
+    start, end = (check_integer(value[key], f'"{key}" of a span') for key in ("start", "end"))
+    if isinstance(quote := value.get("text"), str) and _unspaced(quote) == _unspaced(finder.text[start:end]):
+        quote = None
+    if (span := selected_span(finder, start, end, quote)) is None:
+        return None
     if not (labels := _labels(value, "labels")):
         raise RolecallError(f"the span {show(span['text'])} has no label. Give it one, or delete it.")
     return Region(span, labels, {TRIGGER: True, ARGUMENT: False}.get(str(result.get("from_name")).lower()))
+
+
+def _unspaced(text: str) -> str:
+    """The editor respells white space in its quotation, and writes a line break as a backslash and an n."""
+    return "".join(text.replace("\\n", "").split())
 
 
 def _labels(holder: Fields, key: str) -> list[str]:

@@ -26,11 +26,12 @@ def labelling_config(records: Sequence[Record]) -> str:
     events = [event for record in records for event in record["events"]]
     view = Element("View")
     for name, labels in {
-        TRIGGER: {event["type"] for event in events},
+        TRIGGER: {event["type"] for event in events} or {"Event"},  # to rename
         ARGUMENT: {argument["role"] for event in events for argument in event["arguments"]},
     }.items():
-        control = SubElement(view, "Labels", name=name, toName=TEXT)
-        control.extend(Element("Label", value=label) for label in sorted(labels))
+        if labels:  # Label Studio rejects a config with an empty list.
+            control = SubElement(view, "Labels", name=name, toName=TEXT)
+            control.extend(Element("Label", value=label) for label in sorted(labels))
     SubElement(view, "Text", name=TEXT, value="$text")
     if marks := sorted({mark for event in events for mark in event.get("attributes", [])}):
         control = SubElement(view, "Choices", name=ATTRIBUTES, toName=TEXT, perRegion="true", choice="multiple")

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from dataset_scripts.pieces import trimmed_span
 from dataset_scripts.reading import PlacedRecords, Reading
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.offsets import SpanFinder
-from rolecall_core.record import Span, span_at
+from rolecall_core.record import Span
 from rolecall_core.values import show
 
 _BOTH_WAYS = (
@@ -37,19 +38,22 @@ class Task:
     fields: Mapping[str, Any]  # the record, but for its events
     regions: dict[str, Region]
     links: list[Link]
+    blank: set[str]  # the spans of white space, which `regions` lacks
 
     def __post_init__(self) -> None:
+        self.links = [link for link in self.links if link.source not in self.blank and link.target not in self.blank]
         for link in self.links:
             for end in link.source, link.target:
                 if end not in self.regions:
                     raise RolecallError(f"a relation ends at {show(end)}, which is no labelled span. Remove it.")
 
 
-def selected_span(finder: SpanFinder, start: object, end: object, quote: str | None = None) -> Span:
-    """Check a span, and trim the white space that a mouse selects with it."""
+def selected_span(finder: SpanFinder, start: int, end: int, quote: object = None) -> Span | None:
+    """Check a span, and trim the white space that a mouse selects with it. A slip of the mouse leaves nothing."""
+    if 0 <= start <= end <= len(finder.text) and not finder.text[start:end].strip() and quote is None:
+        return None
     span = finder.span({"start": start, "end": end, "text": quote}, "span")
-    text = span["text"]
-    return span_at(finder.text, span["end"] - len(text.lstrip()), span["start"] + len(text.rstrip()))
+    return trimmed_span(finder.text, span["start"], span["end"])
 
 
 def link_events(tasks: Iterable[Task], reading: Reading) -> PlacedRecords:
@@ -58,6 +62,7 @@ def link_events(tasks: Iterable[Task], reading: Reading) -> PlacedRecords:
     sources = {label for task in tasks for link in task.links for label in task.regions[link.source].labels}
     targets = {label for task in tasks for link in task.links for label in task.regions[link.target].labels}
     for task in tasks:
+        reading.note("Spans left out, as they hold only white space", task.place, len(task.blank))
         starts = {link.source for link in task.links}
         for name, region in task.regions.items():
             if region.is_trigger is None:

@@ -12,8 +12,23 @@ def cover_pieces(text: str, pieces: Sequence[tuple[int, int, str]], what: str, p
     """Check each (start, end, quote), and return the span that covers them all."""
     if not pieces:
         raise RolecallError(f"the {what} has no offsets. Give them, or remove it.")
-    for start, end, quote in pieces:
-        if not 0 <= start <= end <= len(text) or text[start:end] != quote:
-            raise RolecallError(describe_mismatch(text, start, end, quote, what))
+    spans = [quoted_span(text, *piece, what) for piece in pieces]
     reading.note(DISCONTINUOUS, place, len(pieces) > 1)
-    return span_at(text, min(start for start, _, _ in pieces), max(end for _, end, _ in pieces))
+    return span_at(text, min(span["start"] for span in spans), max(span["end"] for span in spans))
+
+
+def quoted_span(text: str, start: int, end: int, quote: str, what: str) -> Span:
+    """White space at the edges of a quotation may be in the text, or in the offsets, or in neither."""
+    if 0 <= start <= end <= len(text) and text[start:end].split() == quote.split():
+        return trimmed_span(text, start, end)
+    slack = len(quote) - len(words := quote.strip())
+    has_slack = words and slack and start >= 0 and end - start <= len(quote)
+    if has_slack and (found := text.find(words, max(start - slack, 0), end + slack)) >= 0:
+        return span_at(text, found, found + len(words))
+    raise RolecallError(describe_mismatch(text, start, end, quote, what))
+
+
+def trimmed_span(text: str, start: int, end: int) -> Span:
+    """A span of white space alone stays as it is."""
+    words = text[start:end]
+    return span_at(text, *((end - len(words.lstrip()), start + len(words.rstrip())) if words.strip() else (start, end)))

@@ -24,8 +24,8 @@ def _read_event(event: Fields, tokens: Tokens) -> dict[str, Any]:
     arguments = [unpack(item, "[start, end, text, role] for an argument", 4) for item in event.items("args")]
     return {
         "type": event["event_type"],
-        "trigger": tokens.span(start, end, "trigger", quote=quote),
+        "trigger": tokens.nearby_span(start, end, "trigger", quote),
         "arguments": [
-            {"role": role, **tokens.span(start, end, "argument", quote=quote)} for start, end, quote, role in arguments
+            {"role": role, **tokens.nearby_span(start, end, "argument", quote)} for start, end, quote, role in arguments
         ],
     }

@@ -50,6 +50,20 @@ class Tokens:
             f"Offsets count tokens from {self._first}, and the end is {'inclusive' if inclusive else 'exclusive'}."
         )
 
+    def nearby_span(self, start: object, end: object, what: str, quote: object) -> Span:
+        """The same, but the quotation may stand one token before or after its offsets."""
+        try:
+            return self.span(start, end, what, quote=quote)
+        except RolecallError:
+            if not (type(start) is int and type(end) is int and isinstance(quote, str) and quote.strip()):
+                raise
+            near = [(start + by, end + by) for by in (-1, 1) if start + by >= 0]
+            found = [(low, high) for low, high in near if " ".join(self.tokens[low:high]).split() == quote.split()]
+            if len(found) != 1:
+                raise
+        self._reading.note("Spans read one token from their offsets, where their text stands", self._place)
+        return self.span(*found[0], what)
+
     def record(
         self,
         identifier: object,

@@ -109,3 +109,64 @@ def test_relation_drawn_backwards_is_named(read, caplog):
     read(ROWS["doccano"], ROWS["doccano"] | {"id": 2, "relations": [{"from_id": 1, "to_id": 0, "type": "Person"}]})
     [message] = [message for message in caplog.messages if 'end at "Name" but also start at it' in message]
     assert message.endswith("line 2.")
+
+
+def doccano(text, *spans, number=1):
+    """The first span is a trigger, and the others are its arguments."""
+    entities = [
+        {"id": n, "label": "Name" if n else "Hire", "start_offset": start, "end_offset": end}
+        for n, (start, end) in enumerate(spans)
+    ]
+    relations = [{"from_id": 0, "to_id": n, "type": "Person"} for n in range(1, len(spans))]
+    return {"id": number, "text": text, "entities": entities, "relations": relations}
+
+
+def words_of(record):
+    return [span["text"] for event in record["events"] for span in (event["trigger"], *event["arguments"])]
+
+
+@pytest.mark.parametrize(("name", "quote"), [("Ann  Lee", "Ann Lee"), ("Ann\r\n> Lee", "Ann\\n\\n> Lee")])
+def test_label_studio_may_respell_white_space_in_its_quotation(read, name, quote):
+    person = ANN | {"value": ANN["value"] | {"end": 11 + len(name), "text": quote}}
+    [record] = read(task(HIRED, person, relation("a", "b")) | {"data": {"text": f"Acme hired {name}."}})
+    assert words_of(record) == ["hired", name]
+
+
+def test_spans_of_white_space_are_left_out_and_counted(read, caplog):
+    blank = region("c", 4, 5, "Person", "argument")
+    for row in (
+        task(HIRED, ANN, blank, relation("a", "b"), relation("a", "c")),
+        doccano(TEXT, (5, 10), (11, 18), (4, 5)),
+    ):
+        caplog.clear()
+        assert read(row)[0]["events"] == [EVENT]
+        assert "only white space: 1" in caplog.text
+    with pytest.raises(RolecallError, match='"A" is given as 4-5'):
+        read(task(blank | {"value": blank["value"] | {"text": "A"}}))
+
+
+@pytest.mark.parametrize(("before", "units", "graphemes"), [("Hi\r\n\r\n", 6, 4), ("👩\u200d🚒 e\u0301 ", 9, 4)])
+def test_doccano_may_count_units_or_graphemes(read, caplog, before, units, graphemes):
+    for shift in units, graphemes:
+        [record] = read(doccano(before + TEXT, (5 + shift, 10 + shift), (11 + shift, 18 + shift)))
+        assert words_of(record) == ["hired", "Ann Lee"]
+        assert ("as graphemes" in caplog.text) == (shift == graphemes)
+
+
+def test_doccano_counts_one_way_in_a_whole_export(read):
+    clear, unclear = doccano("Hi\r\n\r\n" + TEXT, (9, 14)), doccano("甲\r\n雇用乙丙", (2, 4), number=2)
+    assert words_of(read(clear, unclear)[1]) == ["雇用"]
+
+
+def test_span_in_a_script_without_spaces_cuts_no_word(read, caplog):
+    assert words_of(read(doccano("书店雇用了阿明。", (2, 4), (5, 7)))[0]) == ["雇用", "阿明"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(("events", "label"), [([EVENT | {"arguments": []}], "Hire"), ([], "Event")])
+def test_labelling_config_has_no_empty_list(cli, tmp_path, events, label):
+    err = cli(
+        "convert", write_rows(tmp_path / "a.jsonl", [{"text": TEXT, "events": events}]), "--to", "label-studio"
+    ).err
+    config = ElementTree.fromstring(err[err.index("<View>") : err.index("</View>") + 7])
+    assert [[item.get("value") for item in control] for control in config.iter("Labels")] == [[label]]

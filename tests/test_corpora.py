@@ -231,3 +231,13 @@ def test_rams_in_any_form_is_merged_and_partly_labelled(tmp_path, format, key):
     [record] = read_corpus("rams", tmp_path).split("test")
     assert (record["id"], record["meta"]["doc_keys"], len(record["events"])) == ("d1", ["d1", "d2"], 2)
     assert has_partial_triggers(record)
+
+
+@pytest.mark.parametrize(
+    "anchor", ['14" END="23">arrested', '15" END="22">\narrested ', '15" END="23"> arrested', '14" END="21">arrested ']
+)
+def test_white_space_at_the_edge_of_an_ace_extent_is_trimmed(raw_ace, anchor):
+    write(raw_ace / "splits/dev.filelist", "X.1")
+    write(next(raw_ace.glob("**/timex2norm/*.xml")), APF.replace('15" END="22">arrested', anchor))
+    [record] = read_corpus("ace05", raw_ace).split("dev")
+    assert record["events"][0]["trigger"] == {"start": 15, "end": 23, "text": "arrested"}

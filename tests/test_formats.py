@@ -150,3 +150,21 @@ def test_token_offsets_select_those_tokens(tmp_path_factory, tokens, first, data
     [record] = read_corpus(write_rows(tmp_path_factory.getbasetemp() / "tokens.jsonl", [row])).split("train")
     assert record["events"][0]["trigger"]["text"] == " ".join(tokens[start : end + 1])
     assert [record["text"][start:end] for start, end in record["words"]] == tokens
+
+
+def test_tabeae_quotation_may_stand_one_token_from_its_offsets(read, caplog):
+    row = ROWS["tabeae"] | {"context": ["So", *ROWS["tabeae"]["context"]]}
+    row["events"] = [{"event_type": "Hire", "trigger": [1, 2, "hired"], "args": []}]
+    assert read(row)[0]["events"][0]["trigger"] == {"start": 8, "end": 13, "text": "hired"}
+    assert "one token from their offsets, where their text stands: 1" in caplog.text
+    for context in ["So", "then", "Acme", "hired"], ["hired", "or", "hired"]:
+        with pytest.raises(RolecallError, match="is given as tokens 1-2"):
+            read(row | {"context": context})
+
+
+@pytest.mark.parametrize(
+    ("quote", "offsets"), [(" hired", "4:10"), ("hired", "4:11"), ("hired\n", "5:10"), (" hired", "5:11")]
+)
+def test_white_space_at_the_edge_of_a_quoted_span_is_trimmed(read, quote, offsets):
+    event = {"event_type": "Hire", "trigger": [[quote], [offsets]], "arguments": []}
+    assert read(ROWS["eventgraph"] | {"events": [event]})[0]["events"][0]["trigger"] == EVENT["trigger"]
