@@ -137,6 +137,10 @@ def _match_attached(level: str, document: Comparison) -> list[Item]:
                 groups[event.anchor][side].append(Counter(event.arguments[level]))
     correct: list[Item] = []
     for expected, found in groups.values():
-        for row, column in best_pairs([[(one & other).total() for other in found] for one in expected]):
-            correct += (expected[row] & found[column]).elements()
+        for one, other in best_pairs(expected, found, lambda one, other: (one & other).total(), _clues):
+            correct += (one & other).elements()
     return correct
+
+
+def _clues(arguments: Counter[Item]) -> list[Hashable]:
+    return [tuple(arguments.elements()), *arguments]

@@ -1,7 +1,9 @@
 """What the scorer compares with what: each gold document with its prediction, and events that share a trigger."""
 
 import logging
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 from .errors import RolecallError
 from .record import Record
@@ -10,6 +12,10 @@ logger = logging.getLogger("rolecall")
 
 # Importing scipy takes longer than scoring a corpus, so it is left for groups too large to search.
 _LARGEST_SEARCH = 10
+# If both sides have more things than this, comparing each with each would take quadratic time.
+_LARGEST_EXACT = 100
+
+Thing = TypeVar("Thing")
 
 
 def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> list[tuple[Record, Record]]:
@@ -28,10 +34,48 @@ def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> lis
     ]
 
 
-def best_pairs(gains: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+def best_pairs(
+    ones: Sequence[Thing],
+    others: Sequence[Thing],
+    gain: Callable[[Thing, Thing], int],
+    clues: Callable[[Thing], Iterable[Hashable]],
+) -> list[tuple[Thing, Thing]]:
+    """Pair things one to one, so that their gains have the largest sum. A pair must gain something.
+
+    If both sides are large, things are paired by the rarest of the `clues` that they share, and the sum may fall short.
+    """
+    if min(len(ones), len(others)) > _LARGEST_EXACT:
+        return _by_rarest_clue(ones, others, gain, clues)
+    gains = [[gain(one, other) for other in others] for one in ones]
+    return [(ones[row], others[column]) for row, column in _best_entries(gains) if gains[row][column]]
+
+
+def _by_rarest_clue(
+    ones: Sequence[Thing],
+    others: Sequence[Thing],
+    gain: Callable[[Thing, Thing], int],
+    clues: Callable[[Thing], Iterable[Hashable]],
+) -> list[tuple[Thing, Thing]]:
+    holders: defaultdict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, things in enumerate((ones, others)):
+        for index, thing in enumerate(things):
+            for clue in dict.fromkeys([*clues(thing), None]):  # Those that share nothing else meet in their order.
+                holders[clue][side].append(index)
+    pairs: dict[int, int] = {}
+    taken: set[int] = set()
+    for rows, columns in sorted(holders.values(), key=lambda sides: len(sides[0]) + len(sides[1])):
+        free = [row for row in rows if row not in pairs], [column for column in columns if column not in taken]
+        for row, column in zip(*free, strict=False):
+            if gain(ones[row], others[column]):
+                pairs[row] = column
+                taken.add(column)
+    return [(ones[row], others[column]) for row, column in sorted(pairs.items())]
+
+
+def _best_entries(gains: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
     """Return the (row, column) of the entries, none negative, with the largest sum and no row or column in common."""
     if gains and len(gains[0]) > len(gains):
-        return [(row, column) for column, row in best_pairs(list(zip(*gains, strict=True)))]
+        return [(row, column) for column, row in _best_entries(list(zip(*gains, strict=True)))]
     if gains and len(gains[0]) > _LARGEST_SEARCH:
         from scipy.optimize import linear_sum_assignment
 

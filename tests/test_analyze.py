@@ -50,6 +50,35 @@ def test_a_missed_argument_inside_another_is_nested_and_its_example_says_where()
     assert len(example["predicted"]["event"]["arguments"]) == 1
 
 
+def test_only_spans_within_or_around_another_are_nested():
+    spans = "The big Oslo", "big Oslo bank", "bank", "Bo Lee", "Lee, and", "Cy"
+    found = system([tiny.record(TEXT, (*EVENT, *(("Place", span) for span in spans)))], [tiny.record(TEXT, EVENT)])
+    assert classes(found, "arg_c") == {"nested argument": (2, 0), "miss": (4, 0)}
+
+
+def test_thousands_of_events_in_one_sentence_each_find_their_own_counterpart():
+    count, text = 2000, "abc de f " * 2000
+
+    def records(trigger, argument, *shared):
+        def span(number, start, end):
+            return {"start": 9 * number + start, "end": 9 * number + end}
+
+        arguments = [[span(n, *argument) | {"role": "own"}, *shared] for n in range(count)]
+        events = [{"type": "A", "trigger": span(*trigger(n)), "arguments": own} for n, own in enumerate(arguments)]
+        return [{"text": text, "events": events}]
+
+    gold, predicted = records(lambda n: (n, 0, 3), (4, 6)), records(lambda n: (n, 1, 2), (7, 8))
+    predicted[0]["events"].reverse()
+    assert classes(system(gold, predicted), "trg_c") == {"wrong trigger": (count, count)}
+
+    subject = {"start": 7, "end": 8, "role": "shared"}
+    gold, predicted = (records(lambda _: (0, 0, 3), (4, 6), subject) for _ in range(2))
+    predicted[0]["events"] = predicted[0]["events"][:0:-1]
+    found = system(gold, predicted)
+    assert (found["scores"]["arg_c"]["correct"], classes(found, "arg_c")) == (2 * count - 2, {"missed event": (2, 0)})
+    assert rolecall.render(predicted, gold).count('"verdict spurious"') == 1  # in the legend
+
+
 SHORT = "a b c. D e f."
 SPANS = st.sampled_from([(0, 1), (0, 3), (2, 3), (2, 5), (7, 8), (9, 12)]).map(
     lambda at: {"start": at[0], "end": at[1]}

@@ -1,11 +1,12 @@
 """Which predicted event stands for which gold one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from rolecall_core.matching import Comparison, Mention
 from rolecall_core.pairing import best_pairs
+from rolecall_core.record import Span
 
 Thing = TypeVar("Thing")
 
@@ -27,14 +28,18 @@ def align(document: Comparison) -> list[Pair]:
     pairs = [
         Pair(one, other, fault)
         for fault, key in stages
-        for one, other in take_pairs(gold, predicted, key, _likeness if fault is None else _nearness)
+        for one, other in take_pairs(gold, predicted, key, _likeness if fault is None else _nearness, _clues)
     ]
     pairs += (Pair(event, None, "missed event") for event in gold)
     return pairs + [Pair(None, event, "spurious event") for event in predicted]
 
 
 def take_pairs(
-    gold: list[Thing], predicted: list[Thing], key: Callable[[Thing], Hashable], gain: Callable[[Thing, Thing], int]
+    gold: list[Thing],
+    predicted: list[Thing],
+    key: Callable[[Thing], Hashable],
+    gain: Callable[[Thing, Thing], int],
+    clues: Callable[[Thing], Iterable[Hashable]],
 ) -> Iterator[tuple[Thing, Thing]]:
     """Take out of both lists the pairs that share a key other than None, so that their gains have the largest sum."""
     groups: defaultdict[Hashable, tuple[list[Thing], list[Thing]]] = defaultdict(lambda: ([], []))
@@ -42,18 +47,22 @@ def take_pairs(
         for thing in things:
             groups[key(thing)][side].append(thing)
     groups.pop(None, None)
-    pairs = [pair for ones, others in groups.values() for pair in _best(ones, others, gain)]
+    pairs = [pair for ones, others in groups.values() for pair in best_pairs(ones, others, gain, clues)]
     for side, things in enumerate((gold, predicted)):
         taken = {id(pair[side]) for pair in pairs}
         things[:] = [thing for thing in things if id(thing) not in taken]
     return iter(pairs)
 
 
-def _best(
-    ones: Sequence[Thing], others: Sequence[Thing], gain: Callable[[Thing, Thing], int]
-) -> list[tuple[Thing, Thing]]:
-    gains = [[gain(one, other) for other in others] for one in ones]
-    return [(ones[row], others[column]) for row, column in best_pairs(gains) if gains[row][column]]
+def first_offsets(span: Span | None) -> range:
+    """Return clues that spans share if they overlap near their starts."""
+    return range(span["start"], span["end"])[:100] if span else range(0)
+
+
+def _clues(event: Mention) -> list[Hashable]:
+    with_roles = event.arguments["arg_c"]
+    whole = [tuple(with_roles)] if with_roles else []
+    return [*whole, *first_offsets(event.event["trigger"]), *with_roles, *event.arguments["arg_i"]]
 
 
 def _shared(one: Mention, other: Mention, level: str) -> int:

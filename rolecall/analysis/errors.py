@@ -1,13 +1,15 @@
 """Every thing that a key of the scorer counts, as a correct one or as an error of exactly one class."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import accumulate, groupby
+from math import inf
 from typing import NamedTuple
 
 from rolecall_core.invalid import extra_predictions
 from rolecall_core.matching import Comparison, Mention
 from rolecall_core.record import Argument, Invalid, Span
 
-from .alignment import align, take_pairs
+from .alignment import align, first_offsets, take_pairs
 
 CLASSES = {
     "wrong role": "the right span, in another role",
@@ -77,7 +79,7 @@ def _attached(_: str, document: Comparison) -> Iterator[Outcome]:
         if fault is None:
             yield from _arguments(gold, predicted)
         else:
-            yield from (Outcome(fault, *pair) for pair in take_pairs(gold, predicted, _place, lambda *_: 1))
+            yield from (Outcome(fault, *pair) for pair in take_pairs(gold, predicted, _place, lambda *_: 1, _clues))
             yield from (Outcome(fault, gold=side) for side in gold)
             yield from (Outcome(fault, predicted=side) for side in predicted)
 
@@ -90,9 +92,7 @@ def _arguments(
     gold: list[Side], predicted: list[Side], scope: Callable[[Side], Hashable] = lambda _: 0
 ) -> Iterator[Outcome]:
     """Only arguments in the same `scope` can be taken for each other's wrong spans."""
-    neighbours: dict[int, list[Side]] = {}
-    for side in gold:
-        neighbours.setdefault(id(side.mention), []).append(side)
+    nested = _nested(gold)
     stages: list[tuple[Callable[[Side], Hashable], Callable[[Side, Side], str | None]]] = [
         (lambda side: (side.mention.type, _place(side), _role(side)), lambda *_: None),
         (lambda side: (side.mention.type, _place(side)), lambda *_: "wrong role"),
@@ -100,13 +100,31 @@ def _arguments(
         (lambda side: (side.mention.type, _role(side), scope(side)), _span_error),
     ]
     for key, name in stages:
-        for one, other in take_pairs(gold, predicted, key, lambda one, other: 1 + 1000 * _overlap(one, other)):
+        for one, other in take_pairs(gold, predicted, key, lambda one, other: 1 + 1000 * _overlap(one, other), _clues):
             yield Outcome(name(one, other), one, other)
     for side in gold:
-        others = (other for other in neighbours[id(side.mention)] if _place(other) != _place(side))
-        is_nested = any(_span_error(side, other).startswith("partial") for other in others)
-        yield Outcome("nested argument" if is_nested else "miss", gold=side)
+        yield Outcome("nested argument" if (id(side.mention), *_place(side)) in nested else "miss", gold=side)
     yield from (Outcome("over-extraction", predicted=side) for side in predicted)
+
+
+def _nested(sides: list[Side]) -> set[tuple[int, int, int]]:
+    """Return the event, start and end of each span that lies within or around another of its event."""
+    spans = sorted({(id(side.mention), *_place(side)) for side in sides}, key=lambda span: (*span[:2], -span[2]))
+    nested = set()
+    for _, group in groupby(spans, key=lambda span: span[0]):
+        own = list(group)
+        ends = [end for *_, end in own]
+        # In this order, a span lies within an earlier one that ends no sooner.
+        latest_before = [-1, *accumulate(ends, max)]
+        soonest_after = [*reversed(list(accumulate(reversed(ends), min))), inf][1:]
+        for span, latest, soonest in zip(own, latest_before, soonest_after, strict=False):
+            if not latest < span[2] < soonest:
+                nested.add(span)
+    return nested
+
+
+def _clues(side: Side) -> range:
+    return first_offsets(side.argument)
 
 
 def _distinct(events: Iterable[Mention], counterpart: Mention | None = None) -> list[Side]:
