@@ -118,6 +118,45 @@ def test_unreadable_dates_are_counted_and_never_completed(report):
     assert 'no readable date in "date": 4' in result.err
 
 
+@pytest.mark.parametrize(
+    ("day", "values"),
+    [
+        (
+            "2024-03-15",
+            [
+                *("15-17 March 2024", "15th to 17th of March, 2024", "March 15–17, 2024", "15.–17. mars 2024"),
+                *("fra 15. til 17. mars 2024", "15 March - 2 April 2024", "Mar 15 – Apr 2, 2024", "15/16 March 2024"),
+                *("15 March 2024 to 2 April 2025", "2024-03-15/2024-03-17", "2024-03-15/17", "15-17.3.2024"),
+                *("15.03.2024-17.03.2024", "15.3.–2.4.2024", "15 March 10:00 – 17 March 12:00 2024", "15MAR2024"),
+                *("3pm, 15 March 2024", "2024 Mar 15", "15 March 2024 14.30 BST"),
+            ],
+        ),
+        ("2024-03-05", ["5-7 March 2024", "3/5 - 3/17/2024"]),
+        ("2024-12-30", ["30 December – 2 January 2025", "30.12.-2.1.2025"]),
+    ],
+)
+def test_a_range_is_its_first_day(report, day, values):
+    result = report(with_column("date", values))
+    assert result.tables["timeline"][1:] == [f"{day}/{len(values)}/{len(values)}"], result.err
+
+
+def test_an_unclear_date_is_counted_and_never_guessed(report, tmp_path):
+    unclear = [
+        *("5 or 7 March 2024", "2024-03-05 or 2024-04-05", "5 March 2024?", "before 5 March 2024", "30-2 March 2024"),
+        *("March-April 2024", "5 March 2023-24 or so", "12-11-10 March 2024", "5-7 March", "3/5-17/2024", "2023-2024"),
+        *("March 2023 - 5 April 2024", "5-32 March 2024", "9-7.3.2024"),
+    ]
+    result = report(with_column("date", ["2024-03-05", *unclear]))
+    assert result.tables["timeline"][1:] == ["2024-03-05/1/1"]
+    assert "14 documents with no readable date" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_very_long_sentence_is_not_repeated_whole_for_each_event(report):
+    text = "a " * 2000 + "died" + " b" * 2000
+    [row] = report([tiny.record(text, ("Die", "died"))]).tables["events-Die"][1:]
+    assert row.split("/")[2] == f"[…] {text[3000:5000]} […]"
+
+
 def test_a_new_report_replaces_its_own_tables_and_no_others(report, cli, tmp_path):
     report(RECORDS)
     (tmp_path / "r-tables/mine.csv").write_text("kept")

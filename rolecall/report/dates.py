@@ -1,4 +1,4 @@
-"""Dates as archives spell them. Where their order is not certain, it is asked for."""
+"""Dates as archives spell them. Where their order is not certain, it is asked for. A range is its first day."""
 
 import re
 from collections.abc import Collection
@@ -6,18 +6,25 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from dateutil.parser import parse, parserinfo
+from dateutil.parser import parserinfo
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.values import show
 
 ORDERS = ("dmy", "mdy", "ymd")
 
-_NUMBERS = re.compile(r"(\d{1,4}) ?[./-] ?(\d{1,2}) ?[./-] ?(\d{1,4})(?![\d./-]\d).*")
+_RANGE_WORDS = ("to", "til", "till", "until", "through", "thru", "and", "og")
+_NUMBERS = re.compile(r"(\d{1,4}) ?[./-] ?(\d{1,2}) ?[./-] ?(\d{4}(?!\d)|\d\d?(?![./-]?\d)).*")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[./-] ?(\d\d?) ?[./-] ?(\d\d?)(?!\d).*")
+# 5.-7.3.2024 and 3/30 - 4/2/2024
+_SHORT_START = re.compile(rf"(\d\d?(?:[./]\d\d?)?)\.? *(?:[-‐-―−]|{'|'.join(_RANGE_WORDS)}) *(\d\d?[./]\d\d?[./]\d.*)")
+# The orders of day, month's name and year in a date, and in a range whose start has no year.
+_NAMED_FORMS = re.compile("dmy|mdy|ymd|ddmy|mddy|dmdmy|mdmdy")
+_DOUBT = re.compile(r"\?|\b(or|eller)\b", re.IGNORECASE)
 _MONTH_BETWEEN = re.compile(r"(\d\d?)[ ./-]+([^\W\d]+)[ ./-]+(\d\d)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _NO_PART_OF_THE_DATE = re.compile(
-    r"\bkl\b\.?(\s*\d\d?[.:]\d\d(?!\S))?|\b(utc|gmt|[cemp]e?[sd]?t|den)\b"
+    r"\bkl\b\.?(\s*\d\d?[.:]\d\d(?!\S))?|\b(utc|gmt|[cemp]e?[sd]?t|den|the|from|fra)\b|\b\d\d?([.:]\d\d)? ?[ap]\.?m\b"
     r"|\b(mon|tue|wed|thu|fri|sat|sun|man|tir|ons|tor|fre|lør|søn)[a-z]*\b\.?",
     re.IGNORECASE,
 )
@@ -42,7 +49,7 @@ def read_dates(values: Collection[str], format: str | None, column: str) -> dict
         days = {v: _EXCEL_ZERO + timedelta(int(v[:5])) for v in values if re.fullmatch(r"\d{5}([.,]\d+)?", v)}
     elif format is None or format.lower() in ORDERS:
         bare = {value: _NO_PART_OF_THE_DATE.sub("", value).strip(" ,") for value in values}
-        read = _by_spelling(set(bare.values()), format, column)
+        read = _by_spelling({value for value in bare.values() if not _DOUBT.search(value)}, format, column)
         days = {value: read[bare[value]] for value in values if read.get(bare[value]) not in (None, *_PLACEHOLDERS)}
     else:
         raise RolecallError(
@@ -80,22 +87,51 @@ def _by_pattern(value: str, pattern: str) -> date | None:
 
 def _certain(value: str) -> date | None:
     """Read a date that starts with its whole year, or that has that and a month's name."""
-    with suppress(ValueError, OverflowError):
-        if (numbers := _NUMBERS.fullmatch(value) or _COMPACT.fullmatch(value)) is not None:
-            return date(*map(int, numbers.groups())) if len(numbers[1]) == 4 else None
-        if any(map(_WORDS.month, re.findall(r"[^\W\d]+", value))) and re.search(r"\d{4}", value):
-            # The parser fills what is missing from a default, so two defaults tell a whole date.
-            days = {parse(value, _WORDS, default=datetime(2000 + n, n, n), ignoretz=True).date() for n in (1, 3)}
-            return days.pop() if len(days) == 1 else None
-    return None
+    if numbers := _YEAR_FIRST.fullmatch(value) or _COMPACT.fullmatch(value):
+        return _day(dict(zip("ymd", map(int, numbers.groups()), strict=True)))
+    fields = []
+    for word in re.findall(r"\d+|[^\W\d_]+", value):
+        if word.isdecimal() and len(word) in (1, 2, 4):
+            fields.append(("y" if len(word) == 4 else "d", int(word)))
+        elif month := _WORDS.month(word):
+            fields.append(("m", month))
+        elif not (_WORDS.jump(word) or word.lower() in _RANGE_WORDS):
+            break  # A word such as "before" would change the meaning.
+    if not (form := _NAMED_FORMS.match("".join(kind for kind, _ in fields))):
+        return None
+    fields = fields[: form.end()]
+    return _start_of_range(dict(reversed(fields)), _day(dict(fields)))
 
 
 def _in_order(value: str, order: str) -> date | None:
+    if short := _SHORT_START.fullmatch(value):
+        start, end = list(map(int, re.findall(r"\d+", short[1]))), _in_order(short[2], order)
+        is_in_order = order == "dmy" or (order == "mdy" and len(start) == 2)
+        return _start_of_range(dict(zip(order, start, strict=False)), end) if is_in_order else None
     if (name := _MONTH_BETWEEN.fullmatch(value)) and order != "mdy":  # Excel's 5-Mar-24
         value = f"{name[1]}-{_WORDS.month(name[2])}-{name[3]}"
-    if numbers := _NUMBERS.fullmatch(value):
+    if (numbers := _NUMBERS.fullmatch(value)) and (len(numbers[3]) == 4 or not _names_a_month(value)):
         parts = dict(zip(order, numbers.groups(), strict=True))
         year = {2: "%y", 4: "%Y"}.get(len(parts["y"]))
         day = _by_pattern(f"{parts['y']} {parts['m']} {parts['d']}", f"{year} %m %d") if year else None
         return day.replace(year=day.year - 100) if day and year == "%y" and day.year > date.today().year + 10 else day
+    return None
+
+
+def _names_a_month(value: str) -> bool:
+    return any(map(_WORDS.month, re.findall(r"[^\W\d]+", value)))
+
+
+def _start_of_range(start: dict[str, int], end: date | None) -> date | None:
+    """The start takes from the end what it leaves out. 30 December - 2 January 2025 starts in 2024."""
+    if end is None:
+        return None
+    month = start.get("m", end.month)
+    first = _day({"y": end.year - (month > end.month), "m": month, "d": start["d"]})
+    return first if first and first <= end else None
+
+
+def _day(parts: dict[str, int]) -> date | None:
+    with suppress(ValueError):
+        return date(parts["y"], parts["m"], parts["d"])
     return None

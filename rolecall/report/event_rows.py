@@ -13,6 +13,7 @@ from .queries import Shards, cell
 from .tables import Tables
 
 EXAMPLES = 5
+LONGEST_SENTENCE = 2000  # characters. Each of its events repeats a sentence, so a longer one is shortened.
 SEVERAL = " | "  # between the fillers of one role
 
 
@@ -41,7 +42,15 @@ class EventRows:
                     start, end = _sentence_of(event, sentences)
                     trigger, fillers = event["trigger"] and event["trigger"]["text"], _fillers(event, roles)
                     rows[event["type"]].append(
-                        [number, identifier, *cells, text[start:end], trigger, event["score"], *fillers]
+                        [
+                            number,
+                            identifier,
+                            *cells,
+                            _excerpt(text, event, start, end),
+                            trigger,
+                            event["score"],
+                            *fillers,
+                        ]
                     )
                     self._consider(identifier or f"number {number}", text, event, start, end)
             for name, found in rows.items():
@@ -62,6 +71,14 @@ def _sentence_of(event: Mapping[str, Any], sentences: Any) -> tuple[int, int]:
     if event["trigger"] is None:
         return event["sentence"]
     return sentences[max(bisect_right(sentences, event["trigger"]["start"], key=lambda sentence: sentence[0]) - 1, 0)]
+
+
+def _excerpt(text: str, event: Mapping[str, Any], start: int, end: int) -> str:
+    """Return the sentence, or of a very long one the part around the trigger or else the first argument."""
+    middle = next((span["start"] for span in (event["trigger"], *event["arguments"]) if span), start)
+    first = max(start, min(middle - LONGEST_SENTENCE // 2, end - LONGEST_SENTENCE))
+    last = min(end, first + LONGEST_SENTENCE)
+    return "[…] " * (first > start) + text[first:last] + " […]" * (last < end)
 
 
 def _fillers(event: Mapping[str, Any], roles: Mapping[str, list[str]]) -> list[str]:

@@ -35,7 +35,7 @@ SELECT CASE
     WHEN regexp_full_match(cell, '1?\d{{9}}(\.\d+)?') THEN epoch_ms((cell::DOUBLE * 1000)::BIGINT)::DATE::VARCHAR
     WHEN regexp_full_match(cell, '1?\d{{12}}(\.0)?') AND NOT regexp_matches(cell, '^(19|20)\d\d[01]')
         THEN epoch_ms(cell::DOUBLE::BIGINT)::DATE::VARCHAR
-    ELSE trim(regexp_replace(cell, '{_CLOCK}', ' '), ' ,') END AS day, types
+    ELSE trim(regexp_replace(cell, '{_CLOCK}', ' ', 'g'), ' ,') END AS day, types
 FROM (SELECT trim({cell("column")}) AS cell, list_transform(events, lambda event: event.type) AS types FROM documents)
 """
 
