@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from subprocess import PIPE
 
 import cases
 import datasets
@@ -71,9 +72,22 @@ def test_a_killed_run_resumes_with_each_document_once(extract, rose_checkpoint, 
         rolecall.load_dataset("events")
     assert "Kept 1,000 documents" in extract().err
     assert before.items() < state(tmp_path / "events").items()
-    assert not list(tmp_path.glob("events/.*.partial"))
+    assert not list(tmp_path.glob("events/.*.partial*"))
     extract(output="unbroken")
     assert pq.read_table("events") == pq.read_table("unbroken")
+
+
+@pytest.mark.parametrize(("command", "output"), [("convert", "out [1].jsonl"), ("report", "out.html")])
+def test_a_killed_runs_drafts_are_removed_and_a_live_runs_are_not(cli, tmp_path, command, output):
+    waits = "import os; os.fsync = lambda _: (print(flush=True), input()); from rolecall.cli import main; main()"
+    arguments = [command, tiny.write(tmp_path / "a.jsonl", [PLAIN]), "-o", tmp_path / output]
+    (tmp_path / ".out.mine.partial").write_text("kept")
+    with subprocess.Popen([sys.executable, "-c", waits, *arguments], stdin=PIPE, stdout=PIPE) as other:
+        other.stdout.readline()
+        drafts = set(tmp_path.glob(".*"))
+        assert (cli(*arguments).code, len(drafts) > 1, set(tmp_path.glob(".*"))) == (0, True, drafts)
+        other.kill()
+    assert (cli(*arguments).code, [path.name for path in tmp_path.glob(".*")]) == (0, [".out.mine.partial"])
 
 
 def test_a_full_disk_is_named_and_the_run_resumes(extract, tmp_path, monkeypatch):

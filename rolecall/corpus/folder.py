@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from dataset_scripts.files import list_folder, list_names
-from rolecall.atomic import PARTIAL_FILES, replace_file
+from rolecall.atomic import remove_abandoned, replace_file
 from rolecall_core.errors import RolecallError
 
 from .manifest import MANIFEST, REJECTS, SHARD_FILES, Manifest, is_output, read_manifest, shard_path
@@ -57,7 +57,8 @@ def claim(folder: Path, manifest: Manifest, *, overwrite: bool) -> Iterator[set[
     with lock:
         if not overwrite:
             check_same_run(folder, manifest)
-        for pattern in (PARTIAL_FILES, *[SHARD_FILES] * overwrite, REJECTS):
+        remove_abandoned(folder)
+        for pattern in (*[SHARD_FILES] * overwrite, REJECTS):
             for file in folder.glob(pattern):
                 file.unlink()
         replace_file([_DATASET_CONFIG], folder / _DATASET_FILE)

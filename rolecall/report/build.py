@@ -1,6 +1,5 @@
 """Put a report together."""
 
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import pyarrow.parquet as pq
 from dataset_scripts.arrow_schema import to_table
 from rolecall.analysis import charts
 from rolecall.analysis.pages import Page, fill
+from rolecall.atomic import drafting
 from rolecall.corpus.manifest import is_output, read_manifest, written_shards
 from rolecall.data import read_split
 from rolecall.wording import count_of
@@ -43,12 +43,12 @@ class Settings:
 
 def write_report(source: Path, output: Path, settings: Settings) -> tuple[Path, list[str]]:
     """Return the folder of tables, and what the page warns of."""
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".report-", dir=output.parent) as scratch:
-        tables = Tables(output.with_name(f"{output.stem}-tables"), Path(scratch), settings.delimiter)
-        files, warnings = _shards(source, Path(scratch))
+    with drafting(output) as scratch:
+        scratch.mkdir(mode=0o700)
+        tables = Tables(output.with_name(f"{output.stem}-tables"), scratch, settings.delimiter)
+        files, warnings = _shards(source, scratch)
         try:
-            shards = Shards(files, Path(scratch, "spill"))
+            shards = Shards(files, scratch / "spill")
             with shards.connection:
                 page = _report(shards, tables, settings, f"Events in {source.resolve().name}", warnings)
         except duckdb.Error as error:
