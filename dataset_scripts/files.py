@@ -19,9 +19,11 @@ from rolecall_core.values import show
 logger = logging.getLogger("rolecall")
 
 STANDARD_INPUT = Path("-")
+MAX_LINE = 20 * MAX_CHARACTERS  # room for the longest text as JSON escapes it, and for its events
 MAX_BYTES = 50_000_000  # of a web page or an e-mail, with its pictures and attachments
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_OPENS_ARRAY = re.compile(r"[\s\ufeff]*\[")
 _GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
@@ -40,7 +42,12 @@ def stream_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[s
     lines = io.TextIOWrapper(sys.stdin.buffer if is_piped else _open(path), encoding, errors, newline="")
     count = 0
     try:
-        for line in lines:
+        while line := lines.readline(MAX_LINE + 1):
+            if len(line) > MAX_LINE:
+                # Programs export a whole JSON array as one line. Unless it is packed, its size is no surprise.
+                if unzipped(path) != path or not _OPENS_ARRAY.match(line):
+                    raise _too_long(f"{name_of(path)}, line {count + 1}")
+                line += "" if line.endswith(("\r", "\n")) else lines.readline()
             yield line if count else line.removeprefix("\ufeff")
             count += 1
     except UnicodeError as error:
@@ -163,6 +170,14 @@ def _recode(likely: str) -> str:
 
 def _open(path: Path) -> Any:
     return path.open("rb") if unzipped(path) == path else gzip.open(path)
+
+
+def _too_long(place: str) -> RolecallError:
+    return RolecallError(
+        f"{place}: the line is over the limit of {MAX_LINE:,} characters, so the file is not read from here on. "
+        f"Put each document, of up to {MAX_CHARACTERS:,} characters, on a line of its own. If this is a JSON array, "
+        "unpacking the file is enough."
+    )
 
 
 def _damaged(place: str, error: Exception) -> RolecallError:

@@ -165,6 +165,26 @@ def test_a_stray_quote_or_line_costs_no_other_row(extract, name, content, texts,
     assert (result.texts, result.code) == (texts, code)
 
 
+def test_one_file_in_another_encoding_is_named_with_advice_that_spares_the_others(extract):
+    files = {"in/a.txt": "Blå", "in/b.txt": "Blå bær".encode("cp1252"), "in/c.csv": "text\nØl\n".encode("cp1252")}
+    result = extract(files)
+    assert (result.code, result.texts) == (3, ["Blå"])
+    for place, byte in ("in/b.txt, line 1", "e5"), ("in/c.csv, line 2", "d8"):
+        advice = "Save this file again as UTF-8. Only if no file of the input is UTF-8,"
+        assert f"{place}: the text is not UTF-8 (byte 0x{byte}). {advice}" in result.err
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.jsonl.gz", b'"a"\n["'), ("a.csv.gz", b"text\n")])
+def test_an_endless_line_is_refused_at_the_limit(extract, name, start):
+    # The file is damaged beyond the limit, which only a reader that went on would find.
+    content = gzip.compress(start) + gzip.compress(b"a" * 10**6) * 101 + b"damaged"
+    assert "line 2: the line is over the limit of 100,000,000 characters" in extract({name: content}).err
+
+
+def test_an_array_on_one_line_may_pass_the_limit(extract):
+    assert extract({"a.json": '["a",' + " " * 10**8 + '"b"]'}).texts == ["a", "b"]
+
+
 def test_an_archives_own_events_pass_through_and_a_file_without_a_named_column_is_named(extract):
     files = {"in/a.jsonl": '{"title": "A", "body": "a", "events": [{"name": "OL"}]}', "in/b.jsonl": '{"title": "B"}'}
     result = extract(files, "--text-column", "title", "--text-column", "body")
