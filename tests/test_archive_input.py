@@ -1,10 +1,13 @@
 """What `extract` reads."""
 
 import gzip
+import io
 import json
+from datetime import date
 
 import cases
 import mock_hub
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -40,6 +43,19 @@ def extract(cli, rose_checkpoint, tmp_path, monkeypatch):
     return run
 
 
+def workbook(*sheets):
+    book, sink = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(sink)
+    return sink.getvalue()
+
+
+HEADER, FIRST, SECOND = list(ROWS[0]), ["007", PLAIN["text"], date(2024, 3, 5)], [8, ROWS[1]["Text"]]
+
+
 def parquet(rows):
     sink = pa.BufferOutputStream()
     pq.write_table(pa.Table.from_pylist(rows), sink)
@@ -56,6 +72,8 @@ def parquet(rows):
         {"a.csv": SAVED},
         {"a.tsv.gz": gzip.compress(SAVED.replace(";", "\t").replace('""\t', '"";').encode())},
         {"a.parquet": parquet(ROWS)},
+        {"a.xlsx": workbook([["Export"], [], HEADER, FIRST, [], SECOND])},
+        {"in/a.XLSX": workbook([["Notes"], ["None"]], [HEADER, FIRST], [HEADER, SECOND]), "in/~$a.xlsx": "lock"},
         {"in/a.parquet": parquet(ROWS[:1]), "in/b.jsonl": json.dumps(ROWS[1])},
     ],
     ids=lambda files: "+".join(files),
@@ -78,6 +96,7 @@ def test_plain_standard_input_is_one_text_or_a_text_on_each_line(extract):
 @pytest.mark.parametrize(
     "files",
     [
+        {"a.xlsx": workbook([["url", "title", "body", "words"], [1, "Hi", "Bo left.", 3], [2, None, "Cy left.", 2]])},
         {"a.csv": "url,title,body,words\n1,Hi,Bo left.,3\n2,,Cy left.,2\n"},
         {
             "a.jsonl": '{"url": 1, "title": "Hi", "body": "Bo left.", "words": "3"}\n'
@@ -100,6 +119,8 @@ def test_named_columns_are_joined_and_a_misspelt_one_is_refused(extract, files):
     "files",
     [
         {"a.csv": 'body\nOne, two.\n"Three; four."\nFive.\n'},
+        {"a.xlsx": workbook([["body"], ["One, two."], ["Three; four."], ["Five."]])},
+        {"a.xlsx": workbook([["Our export"], [], ["Text"], ["One, two."], ["Three; four."], ["Five."]])},
         {"a.csv": "Our export\n\nText\nOne, two.\nThree; four.\nFive.\n"},
         {"a.jsonl": '{"body": "One, two."}\n{"body": "Three; four."}\n{"body": "Five."}'},
     ],
@@ -183,6 +204,14 @@ def test_an_endless_line_is_refused_at_the_limit(extract, name, start):
 
 def test_an_array_on_one_line_may_pass_the_limit(extract):
     assert extract({"a.json": '["a",' + " " * 10**8 + '"b"]'}).texts == ["a", "b"]
+
+
+def test_a_labelled_workbook_gives_its_documents_and_a_damaged_one_is_rejected(extract, cli, tmp_path):
+    assert cli("convert", tiny.write(tmp_path / "gold.jsonl", [PLAIN]), "-o", "a.xlsx").code == 0
+    result = extract({"b.xlsx": "no workbook"}, "a.xlsx", "--given-triggers")
+    assert (result.code, tiny.spans(json.loads(result.out)), "b.xlsx" in result.err) == (3, tiny.spans(PLAIN), True)
+    assert extract({}, "a.xlsx", "-o", "out.xlsx").code == 0
+    assert extract({}, "out.xlsx").texts == [PLAIN["text"]]
 
 
 def test_an_archives_own_events_pass_through_and_a_file_without_a_named_column_is_named(extract):

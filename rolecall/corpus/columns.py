@@ -92,7 +92,7 @@ class Columns:
         number, line = next(((number, line) for number, line in enumerate(head, 1) if line.strip()), (0, ""))
         name = line.strip().strip('"')
         if not (len(name) <= 40 and _COLUMN_NAME.fullmatch(name)):
-            raise no_header(head, "Add one that names a column text, or read each line as a text with --format lines.")
+            raise no_header(head, "Add one that names a column text. For a plain file of texts, add --format lines.")
         if lacking := [column for column in self.named if key_of(column) != key_of(name)]:
             raise missing_column(lacking[0], [name], is_id=lacking[0] == self.id)
         return Header(number, _NO_DELIMITER, [name])

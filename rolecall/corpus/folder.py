@@ -20,7 +20,7 @@ _DATASET_CONFIG = "configs:\n- config_name: default\n  data_files:\n  - split: t
 
 def check_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
-        raise RolecallError(f"{folder} is a file. Name a new folder, or a file that ends in .jsonl or .csv.")
+        raise RolecallError(f"{folder} is a file. Name a new folder, or a file that ends in .jsonl, .csv or .xlsx.")
     if folder.is_dir() and not is_output(folder) and (entries := list_folder(folder)):
         raise RolecallError(f"{folder} holds other files ({list_names(entries)}). Name a new or an empty folder.")
 

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from dataset_scripts.formats import ROW_FORMATS, open_rows
 from dataset_scripts.json_rows import Rows
 from dataset_scripts.reading import Reading
 from dataset_scripts.tables import BrokenRowError, Header, Table
+from dataset_scripts.workbooks import Sheet, read_sheets
 from rolecall_core.checks import MAX_CHARACTERS
 from rolecall_core.errors import RolecallError
 
@@ -54,8 +55,10 @@ class FileReader:
     def read(self, file: Path, kind: str) -> Rows:
         if kind in _DOCUMENT_READERS:
             return self._read_marked_up(file, kind)
-        whole, lines = self._read_whole, self._read_lines
-        return {"text": whole, "brat": whole, "lines": lines, "csv": self._read_table}.get(kind, self._read_rows)(file)
+        if kind in ("csv", "xlsx"):
+            return self._read_tables(file, kind)
+        whole = self._read_whole
+        return {"text": whole, "brat": whole, "lines": self._read_lines}.get(kind, self._read_rows)(file)
 
     def check_columns(self) -> None:
         """A JSON row may lack a title. But if all do, its name is misspelt, and a part of each text would be lost."""
@@ -83,7 +86,7 @@ class FileReader:
             else:
                 yield place, line
 
-    def _read_table(self, file: Path) -> Rows:
+    def _read_tables(self, file: Path, kind: str) -> Rows:
         reading, is_labelled = self._reading, False
 
         def find_header(head: list[str]) -> Header:
@@ -98,14 +101,34 @@ class FileReader:
                     return header
             return self._columns.find_header(head)
 
-        table = Table(file, reading, find_header)
-        if is_labelled:
-            if not reading.needs_labels:
-                reading.note("Tables read as labelled CSV, whose rows are grouped into documents", table.name)
-            yield from labelled_csv.read_table(table, reading)
-            return
+        for table in self._sheets(file, find_header) if kind == "xlsx" else [Table(file, reading, find_header)]:
+            if is_labelled:
+                what = "Tables read as labelled CSV, whose rows are grouped into documents"
+                reading.note(what, table.name, not reading.needs_labels)
+                yield from labelled_csv.read_table(table, reading)
+            else:
+                yield from self._read_texts(table)
+
+    def _sheets(self, file: Path, find_header: Callable[[list[str]], Header]) -> Iterable[Table | Sheet]:
+        """A sheet of notes has one column too. So an only column is the text only if no sheet names another."""
+
+        def find_text(head: list[str]) -> Header:
+            header = find_header(head)
+            if len(header.columns) == 1 and not self._columns.text and key_of(header.columns[0]) != "text":
+                raise missing_column("text", header.columns)
+            return header
+
+        words = labelled_csv.WORD_COLUMNS if self._reading.needs_labels else ()
+        sheets = read_sheets(file, self._reading, find_text, words)
+        try:
+            return chain([next(sheets)], sheets)
+        except RolecallError:
+            return read_sheets(file, self._reading, find_header, words)
+
+    def _read_texts(self, table: Table | Sheet) -> Rows:
+        reading = self._reading
         self._meet(table.columns)
-        columns = self._columns_for(table.columns, file)
+        columns = self._columns_for(table.columns, table.name)
         texts = set(map(key_of, columns.text or ["text"]))
         needed = min(number for number, column in enumerate(table.columns, 1) if key_of(column) in texts)
         while True:
@@ -126,7 +149,8 @@ class FileReader:
             yield from ROW_FORMATS[name].read(rows, self._reading)
             return
         head = list(islice(rows, 20))
-        columns = self._columns_for((key for _, row in head if isinstance(row, Mapping) for key in row), file)
+        keys = (key for _, row in head if isinstance(row, Mapping) for key in row)
+        columns = self._columns_for(keys, name_of(file))
         met: dict[str, None] = {}
         for place, row in chain(head, rows):
             with self._reading.row(place):
@@ -144,11 +168,11 @@ class FileReader:
             self._met[column] = None
             self._unmet.pop(key_of(column), None)
 
-    def _columns_for(self, columns: Iterable[str], file: Path) -> Columns:
+    def _columns_for(self, columns: Iterable[str], place: str) -> Columns:
         names = set(columns)
         if self._columns.text or len(names) != 1 or key_of(only := names.pop()) in ("text", "id"):
             return self._columns
-        self._reading.note(f'Files whose only column, "{only}", is read as the text', name_of(file))
+        self._reading.note(f'Files whose only column, "{only}", is read as the text', place)
         return Columns((only,), self._columns.id)
 
 

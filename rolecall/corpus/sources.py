@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dataset_scripts import brat
 from dataset_scripts.files import list_folder, unzipped
+from dataset_scripts.folders import LOCK_FILE
 from dataset_scripts.formats import check_format, kind_of
 from dataset_scripts.paths import TABLE_SUFFIXES
 from rolecall.data import Location, locate
@@ -16,8 +17,8 @@ _PLAIN = (*brat.SUFFIXES, "", ".md", ".text")
 # The formats that hold no labels, with their suffixes. A file is one document, or with `lines` each of its lines.
 TEXT_FORMATS = {"text": _PLAIN, "lines": _PLAIN, "html": (".html", ".htm"), "eml": (".eml",)}
 REMEDY = (
-    "Give .txt, .html, .eml, .jsonl, .csv, .tsv or .parquet files, folders of them, a Hub dataset's id, or - for "
-    "standard input. For any other, add --format."
+    "Give .txt, .html, .eml, .jsonl, .csv, .tsv, .xlsx or .parquet files, folders of them, a Hub dataset's id, or - "
+    "for standard input. For any other, add --format."
 )
 
 _HUB_FILES = ("dataset_info.json", "dataset_infos.json")
@@ -58,7 +59,7 @@ def files_in(path: Path, format: str | None, output: Path | None, unread: list[P
                     yield from files_in(entry, format, output, unread)
             elif _is_annotation(entry):
                 unread += [] if entry.with_suffix(".txt").exists() else [entry]
-            elif file_kind(entry, format) and entry.name not in _HUB_FILES:
+            elif file_kind(entry, format) and entry.name not in _HUB_FILES and not entry.name.startswith(LOCK_FILE):
                 yield entry
             else:
                 unread.append(entry)

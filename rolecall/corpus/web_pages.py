@@ -82,7 +82,8 @@ def _pieces(tree: LexborHTMLParser) -> tuple[list[str | None], list[_Stretch]]:
     """Return the text, with None at each edge of a block, and the stretches that surround the body. The last is all."""
     surroundings = _surroundings(tree)
     pieces: list[str | None] = []
-    stretches, opened, inside, prose = [], [], Counter[str](), 0
+    opened: list[tuple[int, int]] = []  # for each open stretch, its start and the prose before it
+    stretches, inside, prose = [], Counter[str](), 0
     for node, is_start in _walk(tree.root):
         tag = node.tag or ""
         if node.is_text_node:
