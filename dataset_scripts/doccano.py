@@ -13,7 +13,7 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.offsets import SpanFinder
 from rolecall_core.values import check_integer, check_label, check_string, show
 
-_MOVED = {
+_MOVED: dict[Callable[[str], Counting], str] = {
     as_units: "Spans whose offsets were read as UTF-16 units, where an emoji counts twice",
     as_graphemes: "Spans whose offsets were read as graphemes, where CRLF counts once, as that fits the words",
 }

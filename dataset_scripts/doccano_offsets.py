@@ -5,13 +5,14 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable
 
-import regex
+import regex  # type: ignore[import-untyped]
 
 from rolecall_core.words import UNSPACED
 
 Counting = Callable[[int], int]  # from the editor's offset to the text's
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _LETTERS = re.compile(rf"[^\W{UNSPACED}]{{2}}")
 
 
@@ -25,7 +26,8 @@ def as_graphemes(text: str) -> Counting:
     """With a project's option, all that looks like one character counts as one, and so does CRLF."""
     if text.isascii() and "\r" not in text:
         return lambda offset: offset
-    starts = [match.start() for match in regex.finditer(r"\X", text)]
+    plain = _FLAG.sub("a\u0301", text)  # as long, and as much one grapheme; `regex` is quadratic in a run of flags
+    starts = [match.start() for match in regex.finditer(r"\X", plain)]
     return lambda offset: (
         starts[offset] if 0 <= offset < len(starts) else offset + (offset > 0) * (len(text) - len(starts))
     )

@@ -1,5 +1,6 @@
 """Labels in a spreadsheet, with a row for each argument."""
 
+from functools import cache
 from pathlib import Path
 
 from dataset_scripts.csv_events import RowEvents
@@ -92,8 +93,9 @@ def _read_workbook(file: Path, reading: Reading) -> PlacedRecords:
 
 def _group(table: Table | Sheet) -> list[list[Row]]:
     """Gather each document's rows, wherever they stand. A row that names no document continues the one above."""
+    strip = cache(str.strip)  # In a workbook, many rows may share one long text.
     named = [
-        (row, [(column, row.cells[column].strip()) for column in ("id", "document", "text") if column in row.cells])
+        (row, [(column, strip(row.cells[column])) for column in ("id", "document", "text") if column in row.cells])
         for row in table
     ]
     # A row with only a number or a text belongs to the document that has it: the nearest above, or else the first.
@@ -132,13 +134,15 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
     record = check_record({**fields, "text": _text_as_labelled(saved, rows)}, rows[0].place)
     if meta:
         record["meta"] = record.get("meta", {}) | meta
-    reading.note("Texts read with LF line ends, as their offsets count no CR", rows[0].place, record["text"] != saved)
+    reading.note(
+        "Texts read with the line ends that their offsets count, LF or CRLF", rows[0].place, record["text"] != saved
+    )
     events, sound = RowEvents(record["text"], reading.spellings), 0
     for place, cells, _, fault in rows:
         with reading.row(place):
             if fault:
                 raise RolecallError(fault)
-            if cells.get("text", saved).rstrip() != saved.rstrip():
+            if (own := cells.get("text", saved)) != saved and own.rstrip() != saved.rstrip():
                 raise RolecallError(
                     f"the text differs from that at {rows[0].place}. Make them the same, or give each its own id."
                 )
@@ -150,16 +154,14 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
 
 
 def _text_as_labelled(saved: str, rows: list[Row]) -> str:
-    """An editor or git may have turned the line breaks inside a cell into CRLF."""
-    if "\r\n" not in saved:
+    """An editor or git may have turned the line breaks inside a cell into CRLF, and LibreOffice turns CRLF into LF."""
+    if "\n" not in saved:
         return saved
     given = [
-        (cells[what], int(start))
+        (cells[what].splitlines()[0], int(start))
         for _, cells, *_ in rows
         for what in ("trigger", "argument")
         if what in cells and (start := offsets(cells, what)[0]) and start.isdecimal() and len(start) < 10
     ]
-    if all(saved.startswith(quote, start) for quote, start in given):
-        return saved
-    text = saved.replace("\r\n", "\n")
-    return text if all(text.startswith(quote, start) for quote, start in given) else saved
+    forms = saved, (plain := saved.replace("\r\n", "\n")), plain.replace("\n", "\r\n")
+    return next((text for text in forms if all(text.startswith(quote, start) for quote, start in given)), saved)

@@ -34,7 +34,7 @@ def find_files(path: Path, format: str | None) -> SplitFiles:
             del files["test"]
             report_unread(path, splits["test"], "a blind test split, with no .a2 or .ann files")
         return files
-    if (path / "data").is_dir() and not any(kind_of(entry, format) for entry in entries):
+    if (path / "data").is_dir() and all(kind_of(entry, format) in (None, "xlsx") for entry in entries):
         return find_files(path / "data", format)  # as the Hub and many publishers lay them out
     return {"train": _files_in(path, format)}
 
@@ -57,9 +57,8 @@ def _by_kind(entries: list[Path], format: str | None) -> dict[str | None, list[P
     """Plain texts and workbooks often lie beside the data, as notes or as its source, and then have no kind."""
     files: dict[str | None, list[Path]] = {}
     for entry in entries:
-        files.setdefault(
-            None if entry.is_dir() or entry.name.startswith(LOCK_FILE) else kind_of(entry, format), []
-        ).append(entry)
+        is_data = not entry.is_dir() and not entry.name.startswith(LOCK_FILE)
+        files.setdefault(kind_of(entry, format) if is_data else None, []).append(entry)
     for kind in ["brat"] * _lack_labels(files.get("brat", [])) + ["xlsx"]:
         if kind in files and files.keys() - {kind, None}:
             files[None] = sorted(files.get(None, []) + files.pop(kind))

@@ -114,8 +114,12 @@ class Table:
         )
 
 
+def is_filled(cell: str) -> bool:
+    return cell != "" and not cell.isspace()
+
+
 def name_cells(columns: list[str], cells: list[str]) -> dict[str, str]:
-    return {column: unguard(cell) for column, cell in zip(columns, cells, strict=False) if column and cell.strip()}
+    return {column: unguard(cell) for column, cell in zip(columns, cells, strict=False) if column and is_filled(cell)}
 
 
 def repeats_header(cells: list[str], header: list[str]) -> bool:

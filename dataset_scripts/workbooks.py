@@ -9,7 +9,16 @@ from pathlib import Path
 
 from dataset_scripts.cells import UNCALCULATED, Cell, Lines
 from dataset_scripts.reading import Reading
-from dataset_scripts.tables import LINES_SEARCHED, Header, Row, describe_repeats, name_cells, repeats_header, snake_case
+from dataset_scripts.tables import (
+    LINES_SEARCHED,
+    Header,
+    Row,
+    describe_repeats,
+    is_filled,
+    name_cells,
+    repeats_header,
+    snake_case,
+)
 from rolecall_core.errors import RolecallError
 from rolecall_core.values import show
 
@@ -45,7 +54,7 @@ class Sheet:
             place, texts = f"{self.name}, row {number}", [text for text, _ in cells]
             if not repeats_header(texts, self._header):
                 filled, fault = name_cells(self.columns, texts), self._describe_values(cells)
-                unread = sum(bool(text.strip()) for text in texts) - len(filled)
+                unread = sum(map(is_filled, texts)) - len(filled)
                 self._reading.note("Cells left unread, as their column has no name", place, unread)
                 if filled or fault:
                     yield Row(place, filled, len(self.columns), fault)

@@ -30,13 +30,14 @@ class _Reader(ExcelReader):
             with self.archive.open(part.PartName[1:]) as source:
                 for _, node in iterparse(source):
                     if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        self.shared_strings.append(Text.from_tree(node).content)
+                        self.shared_strings.append((Text.from_tree(node) or Text()).content)
                         node.clear()
 
 
 class XlsxFile:
     def __init__(self, path: Path) -> None:
         self._path, self._files, self.is_damaged = path, ExitStack(), False
+        self._wholes: dict[str, Cell] = {}
         self._book = self._open(data_only=False)
         sheets = (sheet for sheet in self._book.worksheets if sheet.title != LONG_CELLS)
         self.titles = {sheet.title: sheet.sheet_state == "visible" for sheet in sheets}  # and whether each is shown
@@ -71,7 +72,9 @@ class XlsxFile:
             return cell
         if mark[1] not in self._rests:
             raise RolecallError(f"{self._path}, row {number}: {NOT_CONTINUED}")
-        return Cell(cell.text.removesuffix(mark[0]) + self._rests[mark[1]])
+        if cell.text not in self._wholes:  # A document's rows repeat its text, and share one copy.
+            self._wholes[cell.text] = Cell(cell.text.removesuffix(mark[0]) + self._rests[mark[1]])
+        return self._wholes[cell.text]
 
     @cached_property
     def _rests(self) -> dict[str, str]:
@@ -113,7 +116,13 @@ class XlsxFile:
 
 def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()  # Some programs state too small a size, and the rest would be left out.
-    return enumerate(sheet.iter_rows(), start=1)
+    rows = enumerate(sheet.iter_rows(), start=1)
+    while True:
+        with warnings.catch_warnings(action="ignore"):  # that a drop-down list would be lost on saving, and the like
+            row = next(rows, None)
+        if row is None:
+            return
+        yield row
 
 
 def _as_text(cell: Any) -> Cell:
@@ -128,8 +137,8 @@ def _as_text(cell: Any) -> Cell:
     if isinstance(value, bool):
         return Cell(str(value).upper(), "a truth value")
     if isinstance(value, date | time | timedelta):
-        is_day = isinstance(value, datetime) and value.time() == time()
-        return Cell(str(value.date() if is_day else value), "a date or a time")
+        day = value.date() if isinstance(value, datetime) and value.time() == time() else value
+        return Cell(str(day), "a date or a time")
     number = str(int(value)) if value == int(value) and abs(value) < 1e21 else str(value)
     if _PLAIN_NUMBER.fullmatch(cell.number_format):
         return Cell(number.zfill(cell.number_format.count("0")))

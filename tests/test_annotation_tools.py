@@ -145,7 +145,9 @@ def test_spans_of_white_space_are_left_out_and_counted(read, caplog):
         read(task(blank | {"value": blank["value"] | {"text": "A"}}))
 
 
-@pytest.mark.parametrize(("before", "units", "graphemes"), [("Hi\r\n\r\n", 6, 4), ("👩\u200d🚒 e\u0301 ", 9, 4)])
+@pytest.mark.parametrize(
+    ("before", "units", "graphemes"), [("Hi\r\n\r\n", 6, 4), ("🇳🇴🇸🇪 ", 9, 3), ("👩\u200d🚒 e\u0301 ", 9, 4)]
+)
 def test_doccano_may_count_units_or_graphemes(read, caplog, before, units, graphemes):
     for shift in units, graphemes:
         [record] = read(doccano(before + TEXT, (5 + shift, 10 + shift), (11 + shift, 18 + shift)))

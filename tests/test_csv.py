@@ -89,6 +89,11 @@ def test_line_breaks_that_became_crlf_keep_their_offsets(read):
     assert record["text"] == "A\nhired"
 
 
+def test_line_breaks_that_lost_their_carriage_return_keep_their_offsets(read):
+    [record] = read('text,type,trigger,trigger_start,trigger_end\n"A\nlaid\noff",Fire,"laid\noff",3,12\n')
+    assert (record["text"], record["events"][0]["trigger"]["text"]) == ("A\r\nlaid\r\noff", "laid\r\noff")
+
+
 @pytest.mark.parametrize("delimiter", [",", "semicolon", "tab"])
 def test_records_survive_the_round_trip(cli, tmp_path, delimiter):
     scored = EVENT | {"score": 0.25, "attributes": ["Negation", "Level=Low"]}

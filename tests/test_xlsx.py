@@ -141,6 +141,12 @@ def test_workbooks_in_a_folder_give_way_to_other_data(tmp_path, caplog):
     assert "my_train.xlsx, notes.txt" in caplog.text
 
 
+def test_workbook_beside_a_data_folder_does_not_hide_it(path, tmp_path):
+    (tmp_path / "data").mkdir()
+    write_rows(tmp_path / "data/train.jsonl", [RECORD])
+    assert read(save(path, counts=[["Hire", 1]]).parent) == [RECORD]
+
+
 def test_records_survive_the_round_trip_and_all_text_stays_text(cli, path):
     texts = ("=1+1", "#N/A", "", " ", "'-", "007", "5 May", "a [continued on the sheet long cells, number 1]")
     whole = {"type": "Say", "trigger": span_at(LONG["text"], 0, 45_002), "arguments": [], "score": 0.25}
@@ -185,3 +191,15 @@ def test_failed_run_leaves_an_earlier_workbook_whole(path):
     with pytest.raises(RolecallError, match="stop"):
         write_records(records(), path)
     assert read(path) == [RECORD]
+
+
+@pytest.mark.filterwarnings("error")
+def test_drop_down_lists_raise_no_warning(path):
+    lists = '<extLst><ext uri="{CCE6A557-97BC-4b89-ADB6-D9C93CAAB3DF}"/></extLst></worksheet>'
+    assert read(edit(save(path, a=[HEADER, ROW]), ("</worksheet>", lists))) == [RECORD]
+
+
+def test_extract_writes_a_workbook_for_review(cli, path, rose_checkpoint):
+    assert cli("extract", rose_checkpoint, "--text", "Acme hired Bo.", "-o", path).code == 0
+    [event] = read(path)[0]["events"]
+    assert {(item["role"], item["text"]) for item in event["arguments"]} == {("Employer", "Acme"), ("Person", "Bo")}
