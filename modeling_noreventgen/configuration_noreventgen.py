@@ -5,17 +5,18 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
+from rolecall_core.config_base import FORMAT_VERSION, EventConfig, check_format_version, check_least, check_shares
 from rolecall_core.schema import Schema
-from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version, check_least, check_shares
 
 
-class NorEventGenConfig(SavesCode, PreTrainedConfig):
+class NorEventGenConfig(EventConfig, PreTrainedConfig):
     """The backbone's config, the schema, and every setting of the model and its processor: see docs/noreventgen.md."""
 
     model_type = "noreventgen"
 
     format_version: int = FORMAT_VERSION
     schema: Schema = field(default_factory=list)
+    split_word_share: float | None = None  # of the training text, by which unlike text is known
     wording: dict[str, str] = field(default_factory=dict)  # how each label is written in a generated record
 
     backbone: dict[str, Any] = field(default_factory=lambda: {"model_type": "t5"})
@@ -31,6 +32,7 @@ class NorEventGenConfig(SavesCode, PreTrainedConfig):
     translate_labels: bool = True
     constrained: bool = True
     event_threshold: float = 0.0
+    overlapping_triggers: bool = True
     whole_words: bool = True
     max_source_length: int = 256
     max_target_length: int = 512
@@ -40,9 +42,3 @@ class NorEventGenConfig(SavesCode, PreTrainedConfig):
         check_least(self, max_source_length=16, max_target_length=4)
         check_shares(self, "event_threshold")
         super().__post_init__(**kwargs)
-        self.custom_pipelines = {
-            "event-extraction": {"impl": "pipeline_noreventgen.NorEventGenPipeline", "pt": ["AutoModel"]}
-        }
-
-
-NorEventGenConfig.register_for_auto_class()

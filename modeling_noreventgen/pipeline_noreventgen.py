@@ -11,7 +11,7 @@ from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Event, Record
 
 from .drafts import Draft, choose
-from .fast_t5 import Decoder, encode, is_supported
+from .fast_t5 import Decoder, encode
 from .grounding import add_events
 from .processing_noreventgen import NorEventGenProcessor
 from .stock_decoding import generate
@@ -47,13 +47,14 @@ class NorEventGenPipeline(EventPipeline):
             for document in processor.read(records)
             for source in processor.sources(document)
         ]
-        if fast and is_supported(self.model.backbone):
+        if fast and self.model.decodes_as_stock_t5():
             self._decode_fast(drafts, batch_size)
         else:
             self.run_batches(drafts, lambda batch: generate(self.model, self._inputs(batch), batch), batch_size)
         empty = [config.open_id, config.close_id]
         written = ((draft.source, draft.tokens, draft.probabilities) for draft in drafts if draft.tokens != empty)
         add_events(written, processor.grammar, self.tokenizer)
+        self.drop_rivals(records)
         for record in records if constrained else ():  # Scores over the whole vocabulary are on another scale.
             record["events"] = likely_events(record, config.event_threshold)
         if lost := sum(entry["kind"] == "unfinished" for record in records for entry in record.get("invalid", ())):

@@ -5,9 +5,9 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
+from rolecall_core.config_base import FORMAT_VERSION, EventConfig, check_format_version, check_least, check_shares
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
-from rolecall_core.standalone import FORMAT_VERSION, SavesCode, check_format_version, check_least, check_shares
 
 BACKBONE_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
 BACKBONE_FIELDS = (
@@ -37,13 +37,14 @@ _SHARES = (
 MAX_RANK = 16
 
 
-class RoseConfig(SavesCode, PreTrainedConfig):
+class RoseConfig(EventConfig, PreTrainedConfig):
     """The backbone's shape, the schema, and every setting of the model and its processor: see docs/rose.md."""
 
     model_type = "rose"
 
     format_version: int = FORMAT_VERSION
     schema: Schema = field(default_factory=list)
+    split_word_share: float | None = None  # of the training text, by which unlike text is known
 
     # The backbone. The defaults are roberta-base's.
     vocab_size: int = 50265
@@ -63,6 +64,7 @@ class RoseConfig(SavesCode, PreTrainedConfig):
 
     # Windows and spans.
     max_length: int = 512
+    max_sentence_tokens: int = 0  # a longer sentence is read in pieces; 0 leaves that to max_length
     context_sentences: int = 0
     window_words: int = 0
     max_events_per_pass: int = 64
@@ -95,17 +97,17 @@ class RoseConfig(SavesCode, PreTrainedConfig):
     trigger_head: bool = True
     max_trigger_words: int = 3
     max_events_per_trigger: int = 1
+    overlapping_triggers: bool = True
     trigger_threshold: float = 0.4
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)
         check_least(self, max_length=32, context_sentences=0, window_words=0, max_events_per_pass=1, graph_top_k=1)
-        check_least(self, max_span_words=1, max_trigger_words=1, max_events_per_trigger=1)
+        check_least(self, max_span_words=1, max_trigger_words=1, max_events_per_trigger=1, max_sentence_tokens=0)
         check_shares(self, *_SHARES)
         if self.max_length > (positions := self.max_position_embeddings - self.position_offset):
             raise RolecallError(f"max_length is {self.max_length}, but the backbone reads at most {positions} tokens.")
         super().__post_init__(**kwargs)
-        self.custom_pipelines = {"event-extraction": {"impl": "pipeline_rose.RosePipeline", "pt": ["AutoModel"]}}
 
     @classmethod
     def from_backbone(cls, backbone: Any, **settings: Any) -> "RoseConfig":
@@ -138,6 +140,3 @@ class RoseConfig(SavesCode, PreTrainedConfig):
     def num_markers(self) -> int:
         """Equation 1 has four kinds of marker, numbered by trigger unless prompts are tied."""
         return 4 * (1 if self.tie_prompts else self.max_events_per_pass)
-
-
-RoseConfig.register_for_auto_class()

@@ -40,6 +40,7 @@ class RosePipeline(EventPipeline):
             self._run([row for doc in documents for row in self.processor.trigger_rows(doc)], add_events, batch_size)
             for record in records:
                 record["events"].sort(key=_place)
+            self.drop_rivals(records)
         rows = [row for doc in documents for row in self.processor.argument_rows(doc, doc.record["events"])]
         self._run(rows, add_arguments, batch_size)
         if not given_triggers:

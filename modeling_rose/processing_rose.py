@@ -49,7 +49,8 @@ class RoseProcessor(EventProcessor):
         return rows
 
     def read(self, records: Sequence[Record]) -> list[Document]:
-        return read_documents(self.tokenizer, records, limit=self.text_limit, whole_words=self.config.whole_words)
+        limit = min(self.config.max_sentence_tokens or self.text_limit, self.text_limit)
+        return read_documents(self.tokenizer, records, limit=limit, whole_words=self.config.whole_words)
 
     def trigger_rows(self, document: Document) -> list[Row]:
         return self._rows(Window(document, piece.start, piece.end, []) for piece in document.pieces)
@@ -59,6 +60,3 @@ class RoseProcessor(EventProcessor):
 
     def _rows(self, windows: Iterable[Window]) -> list[Row]:
         return [build_row(window, self.config, self.tokenizer) for window in windows]
-
-
-RoseProcessor.register_for_auto_class("AutoProcessor")

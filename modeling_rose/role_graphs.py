@@ -107,7 +107,7 @@ class GraphBuilder(nn.Module):
             keys, weights = self._gat(embedded, padding)
             tokens = torch.arange(length, device=keys.device)[None]
             learnt = Edges(keys, (1 - gamma) * weights[:, None], _cells(tokens, keys, length))
-        if self.config.use_prior and slots is not None:
+        if self.config.use_prior and slots is not None and self.priors.numel():  # a schema may have no roles
             nodes = slots.node_positions
             prior = Edges(nodes, gamma * self._prior(slots)[:, :, None], _cells(nodes, nodes, length))
         return Graph(learnt, prior)

@@ -156,10 +156,13 @@ def _join_wrapped(lines: list[_Line]) -> None:
     if len(lines) == 1:
         return
     runs_on = [not after.is_item and _runs_on(line.text, after.text) for line, after in pairwise(lines)]
-    known = max((len(line.text) for line, does in zip(lines, runs_on, strict=False) if does), default=0)
-    # Lines that are known to be wrapped show which others are too long to have been.
-    width = max(len(line.text) for line in lines if known < _NARROWEST_WRAP or len(line.text) <= 1.5 * known)
-    is_wrapped = known > width / 2 or (_NARROWEST_WRAP <= width <= _WIDEST_WRAP and ends_in_stop(lines[-1].text))
+    *_, second, known = sorted([0, 0, *(len(line.text) for line, does in zip(lines, runs_on, strict=False) if does)])
+    # Two lines that are known to be wrapped show which others are too long to have been.
+    width = max(len(line.text) for line in lines if second < _NARROWEST_WRAP or len(line.text) <= 1.5 * known)
+    if width <= _WIDEST_WRAP:
+        is_wrapped = known > width / 2 or (width >= _NARROWEST_WRAP and ends_in_stop(lines[-1].text))
+    else:  # such lines are mostly whole paragraphs
+        is_wrapped = second > _FULL * width
     for (line, after), does in zip(pairwise(lines), runs_on, strict=True):
         word = after.text[:1] if _UNSPACED.match(after.text) else after.text.split(maxsplit=1)[0]
         is_full = is_wrapped and len(line.text) <= width and len(line.text) + 1 + len(word) > _FULL * width

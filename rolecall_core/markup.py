@@ -27,8 +27,9 @@ _TAG = re.compile(
         | (?P<data_end>\]\]>)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_MENTION = re.compile(r"[a-z] <\w+> [a-z]")  # `removed the <form> tag`
 _UNSHOWN = {"script": "</script\\s*>", "style": "</style\\s*>", "!--": "-->"}  # with what ends them
-_SOURCE_BREAK = re.compile(r"[\n\r]+")
+_SOURCE_BREAK = re.compile(r"(?<![-\xad\n\r])[\n\r]+")  # after a hyphen, a word may go on
 _ENTITY = re.compile(r"&(?:amp;){0,2}(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};|nbsp)")
 _LINK = re.compile(
     r"""(?:!|(?<![\w\]]))\[(?P<text>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]
@@ -50,6 +51,8 @@ def without_tags(text: str) -> Iterator[Edit]:
     opened = None  # the end of that tag, if it opened a block
     for tag, end in tags:
         name, start = (tag["name"] or "").lower(), tag.start()
+        if name != "br" and (name, "/") not in names and _MENTION.match(text, max(start - 2, 0)):
+            continue
         if name in _BLOCKS:
             if opened is not None and tag["closes"]:  # a browser shows these line breaks as spaces
                 inside = _with_spaces_for_breaks(text, opened, start, inside)

@@ -12,6 +12,8 @@ from transformers import Pipeline
 from .checks import check_input
 from .cudnn import without_cudnn_attention
 from .errors import RolecallError
+from .familiarity import WordCounter, WordCounts
+from .overlaps import without_overlaps
 from .precision import running_in
 from .record import Record
 
@@ -39,14 +41,25 @@ class EventPipeline(Pipeline):
         self.options = {name: kwargs.pop(name) for name in self.option_names if name in kwargs}
         kwargs.setdefault("task", "event-extraction")
         super().__init__(model, tokenizer, processor=self.processor_class(tokenizer, model.config), **kwargs)
+        self._counter, self._has_warned = WordCounter(tokenizer), False
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """Find events. `given_triggers=True` fills in the records' own events; `batch_size` caps a batch's rows."""
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self.stream([inputs], **options))
+            return self([inputs], **options)[0]
         if hasattr(inputs, "columns"):  # iterating over a table yields its column names, which look like texts
             raise RolecallError('Got a table. Pass its column of texts, or its rows: `table.to_dict("records")`.')
-        return list(self.stream(inputs, **options))
+        records = list(self.stream(inputs, **options))
+        if not self._has_warned and (warning := self.count_words(records).warning()):
+            self._has_warned = True
+            logger.warning(warning)
+        return records
+
+    def count_words(self, records: Iterable[Record]) -> WordCounts:
+        """Compare texts with the training text. Counts of several calls add up."""
+        if (usual := self.model.config.split_word_share) is None:
+            return WordCounts()
+        return self._counter.count((record["text"] for record in records), usual)
 
     def stream(self, inputs: Iterable[Any], **options: Any) -> Iterator[Record]:
         """Yield one record for each input, in order, holding only a chunk of them in memory."""
@@ -90,6 +103,10 @@ class EventPipeline(Pipeline):
         self, records: list[Record], *, given_triggers: bool = False, batch_size: int | None = None
     ) -> None:
         """Run the model's passes, and write what they find into the records."""
+
+    def drop_rivals(self, records: list[Record]) -> None:
+        for record in () if self.model.config.overlapping_triggers else records:
+            record["events"] = without_overlaps(record["events"])
 
     def run_batches(
         self,

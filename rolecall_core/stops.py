@@ -63,8 +63,9 @@ def cut_at_stops(line: str) -> Iterator[tuple[int, int]]:
         if stop["glued"] and not _lacks_only_a_space(before, line[stop.end() : stop.end() + _REACH]):
             continue
         if stop["mark"] is None or _ends_sentence(before, stop[0], after, has_capitals):
-            yield opened, stop.end()
-            opened = stop.end()
+            last = stop[0][-1]
+            opens_next = stop["glued"] and (last in "“«" or (last == '"' and line.count('"', opened, stop.end()) % 2))
+            yield opened, (opened := stop.end() - bool(opens_next))
             while line[opened].isspace():
                 opened += 1
     yield opened, len(line)

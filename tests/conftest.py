@@ -70,6 +70,7 @@ def rose_checkpoint(tmp_path_factory, encoder, cases_folder):
         *("train", "--dataset", cases_folder, "--backbone", encoder, "--output-dir", folder),
         *("--set", "max_length=64", "--set", "context_sentences=2", "--set", "max_events_per_trigger=2"),
         *("--max-steps", 800, "--eval-steps", 400, "--learning-rate", 3e-3, "--bf16", "false"),
+        *("--join-sentences", 0),
     )
     return folder
 

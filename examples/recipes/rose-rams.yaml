@@ -11,6 +11,7 @@ weight_decay: 0.01
 max_grad_norm: 5
 train_sampling_strategy: random
 swap_fillers: 0
+join_sentences: 0
 train_word_embeddings: true
 set: {
   window_words: 250, context_sentences: 0, max_span_words: 10, cross_attention: true,

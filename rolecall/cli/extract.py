@@ -47,13 +47,13 @@ def extract(
         list[str] | None,
         typer.Argument(
             metavar="[INPUT]...",
-            help="Text, HTML, e-mail, JSON Lines, CSV or Parquet files, folders, Hub ids, or - for a pipe.",
+            help="Text, HTML, e-mail, JSON Lines, CSV, Excel or Parquet files, folders, Hub ids, or - for a pipe.",
         ),
     ] = None,
     texts: Annotated[list[str] | None, typer.Option("--text", help="A text to read. Repeatable.")] = None,
     output: Annotated[
         str | None,
-        typer.Option("--output", "-o", help="A .jsonl or .csv file, or a folder for Parquet shards, which resumes."),
+        typer.Option("--output", "-o", help="A .jsonl, .csv or .xlsx file, or a folder of Parquet that resumes."),
     ] = None,
     text_columns: Annotated[
         list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
@@ -122,6 +122,8 @@ def extract(
     path, found, rejects = outcome
     if path is not None or (progress.done.documents > 1 and not is_table):
         _summarise(progress, path)
+    if warning := progress.done.words.warning():
+        logger.warning(warning)
     if limit and found:
         _project(found, progress, extractor.seconds)
     if rejects.count:

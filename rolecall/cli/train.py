@@ -57,8 +57,8 @@ def describe_run(
 ) -> Run:
     """Train a model. Any TrainingArguments field is a flag too, such as --seed. Flags override a recipe.
 
-    Other flags are --resume-from-checkpoint, and RoSE's --swap-fillers, --train-word-embeddings and
-    --new-weights-factor.
+    Other flags are --resume-from-checkpoint, --swap-fillers, --join-sentences, and RoSE's --train-word-embeddings
+    and --new-weights-factor.
     """
     corpus = read_training_corpus(dataset, data_dir, format, encoding, skip_invalid=skip_invalid)
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import rolecall
 from rolecall.atomic import replacing
 from rolecall.digests import digest_code, digest_files
 from rolecall_core.errors import RolecallError
+from rolecall_core.familiarity import WordCounts
 from rolecall_core.record import Record, above_score
 
 from .manifest import is_output, shard_path
@@ -21,14 +23,13 @@ _MODEL_FILES = ("*.json", "*.safetensors", "*.model", "*.txt", "*.py")
 
 
 class Tally(NamedTuple):
-    documents: int
-    events: int
-    invalid: int
+    documents: int = 0
+    events: int = 0
+    invalid: int = 0
+    words: WordCounts = WordCounts()
 
-
-def tally(records: list[Record]) -> Tally:
-    events = sum(len(record["events"]) for record in records)
-    return Tally(len(records), events, sum(len(record.get("invalid", ())) for record in records))
+    def plus(self, more: "Tally") -> "Tally":
+        return Tally(*map(add, self[:3], more[:3]), WordCounts(*map(add, self.words, more.words)))  # type: ignore[call-arg]
 
 
 @dataclass
@@ -84,7 +85,12 @@ class Extractor:
         found = list(self.predict(records))
         with replacing(shard_path(folder, number)) as stream:
             pq.write_table(to_table(found), stream, compression="zstd")
-        return tally(found)
+        return self.tally(found)
+
+    def tally(self, records: list[Record]) -> Tally:
+        events = sum(len(record["events"]) for record in records)
+        invalid = sum(len(record.get("invalid", ())) for record in records)
+        return Tally(len(records), events, invalid, self.pipeline.count_words(records))
 
 
 def _model_folder(model: str) -> Path:

@@ -14,7 +14,7 @@ from rolecall_core.record import Record
 
 from .cluster import Cluster
 from .documents import Documents
-from .extractor import Extractor, Tally, tally
+from .extractor import Extractor, Tally
 from .folder import check_folder, check_same_run, claim
 from .manifest import FORMAT_VERSION, REJECTS, Manifest
 from .rejects import Rejects
@@ -30,7 +30,7 @@ class Progress:
     show: Callable[[int, int | None], None]
     total: int | None = None
     kept: int = 0  # from an earlier run
-    done: Tally = field(default=Tally(0, 0, 0))
+    done: Tally = field(default_factory=Tally)
     started: float = field(default_factory=time.perf_counter)
 
     def begin(self, total: int | None, kept: int = 0) -> None:
@@ -38,7 +38,7 @@ class Progress:
         self.show(kept, total)
 
     def add(self, more: Tally) -> None:
-        self.done = Tally(*map(sum, zip(self.done, more, strict=True)))
+        self.done = self.done.plus(more)
         self.show(self.kept + self.done.documents, self.total)
 
     def watching(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -139,5 +139,5 @@ def _predictions(
             extractor.warm_up()
             progress.begin(found.documents if found else None)
         for record in extractor.predict(records):
-            progress.add(tally([record]))
+            progress.add(extractor.tally([record]))
             yield record

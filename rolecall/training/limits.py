@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from modeling_rose import RoseConfig
 from rolecall_core.document import Document
+from rolecall_core.overlaps import without_overlaps
 from rolecall_core.record import Record, Span
 from rolecall_core.schema import covering
 from rolecall_core.sentences import sentences_of
@@ -13,6 +14,7 @@ from rolecall_core.sentences import sentences_of
 # The share of the training data that each limit admits.
 WINDOW_COVERAGE, SPAN_COVERAGE, WHOLE_WORD_COVERAGE, REPEAT_COVERAGE = 0.98, 0.995, 0.98, 0.995
 MOST_CONTEXT_SENTENCES = 8
+LEAST_PIECE_TOKENS = 64
 
 
 def _spans(record: Record) -> tuple[list[Span], list[Span]]:
@@ -23,14 +25,14 @@ def _spans(record: Record) -> tuple[list[Span], list[Span]]:
 
 def spans_keep_words_whole(documents: Iterable[Document]) -> bool:
     documents = (document for document in documents if document.pieces)
-    cuts = [
-        not doc.is_on_words(span)
-        for doc in documents
-        for spans in _spans(doc.record)
-        for span in spans
-        if span["text"] == span["text"].strip()
-    ]
+    cuts = [not doc.is_on_words(span) for doc in documents for spans in _spans(doc.record) for span in spans]
     return not covering(cuts, WHOLE_WORD_COVERAGE)
+
+
+def has_overlapping_triggers(records: Sequence[Record]) -> bool:
+    """Whether triggers of one type overlap more often than slips in the labels would explain."""
+    kept = sum(len(without_overlaps(record["events"])) for record in records)
+    return kept < REPEAT_COVERAGE * sum(len(record["events"]) for record in records)
 
 
 def rose_limits(documents: Iterable[Document]) -> dict[str, int]:
@@ -38,11 +40,13 @@ def rose_limits(documents: Iterable[Document]) -> dict[str, int]:
     repeats: list[int] = []
     trigger_words: list[int] = []
     argument_words: list[int] = []
+    longest_piece = LEAST_PIECE_TOKENS
     for document in documents:
         if not document.pieces:
             continue
         for lengths, spans in zip((trigger_words, argument_words), _spans(document.record), strict=True):
             lengths += (end - start for start, end in map(document.word_range, spans))
+        longest_piece = max(longest_piece, *(document.token_count(*piece[:2]) for piece in document.pieces))
         starts = [start for start, _ in sentences_of(document.record)]
         on_trigger: Counter[tuple[int, int, str]] = Counter()
         for event in document.record["events"]:
@@ -54,6 +58,7 @@ def rose_limits(documents: Iterable[Document]) -> dict[str, int]:
         repeats += on_trigger.values()
     return {
         "context_sentences": min(covering(distances, WINDOW_COVERAGE), MOST_CONTEXT_SENTENCES),
+        "max_sentence_tokens": longest_piece,
         "max_span_words": max(covering(argument_words, SPAN_COVERAGE), RoseConfig.max_span_words),
         "max_trigger_words": max(covering(trigger_words, SPAN_COVERAGE), RoseConfig.max_trigger_words),
         "max_events_per_trigger": max(covering(repeats, REPEAT_COVERAGE), 1),

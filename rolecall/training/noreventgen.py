@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from transformers import AutoModelForSeq2SeqLM, Seq2SeqTrainer, Seq2SeqTrainingArguments
@@ -20,10 +21,12 @@ from rolecall_core.scoring import score
 
 from .backbones import backbone_config, backbone_weights
 from .letters import add_missing_letters
-from .limits import spans_keep_words_whole
+from .limits import has_overlapping_triggers, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
 from .trainer import EventTrainerMixin
 from .translations import built_in_translations, word_labels
+from .validation import score_names
+from .varied_rows import VariedTrainingArguments
 
 logger = logging.getLogger("rolecall")
 
@@ -32,16 +35,17 @@ THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 NORWEGIAN_LETTERS = "æøåÆØÅ"
 
 
-class NorEventGenTrainer(EventTrainerMixin, Seq2SeqTrainer):
-    def score_names(self) -> tuple[list[str], list[str]]:
-        keys = _reported_keys(self.model.config)
-        return keys, keys[1:2]
+@dataclass
+class NorEventGenTrainingArguments(VariedTrainingArguments, Seq2SeqTrainingArguments):
+    pass
 
+
+class NorEventGenTrainer(EventTrainerMixin, Seq2SeqTrainer):
     def calibrate(self: Any, fixed: Collection[str]) -> None:
         config, gold = self.model.config, self.eval_dataset
         if "event_threshold" in fixed or not config.constrained or self.args.eval_strategy == "no":
             return
-        config.event_threshold, scores = best_threshold(gold, self.find_events(gold), _reported_keys(config))
+        config.event_threshold, scores = best_threshold(gold, self.validator.find_events(gold), score_names(config)[0])
         self.state.log_history.append({"step": self.kept_step(), **{f"eval_{key}": f1 for key, f1 in scores.items()}})
         logger.info("On the validation data, the best event_threshold is %s.", config.event_threshold)
 
@@ -53,11 +57,6 @@ def best_threshold(gold: Sequence[Record], found: list[Record], keys: list[str])
         scores = score(gold, [{**record, "events": likely_events(record, threshold)} for record in found])
         trials[threshold] = {key: scores[key]["f1"] for key in keys if key in scores}
     return max(trials.items(), key=lambda trial: sum(trial[1].values()))
-
-
-def _reported_keys(config: NorEventGenConfig) -> list[str]:
-    """The second of these chooses the best checkpoint."""
-    return ["trg_c", "arg_c", "arg_c_unattached"] if config.use_triggers else ["evt_c", "arg_c_unattached"]
 
 
 def prepare(task: Task) -> Prepared:
@@ -89,6 +88,7 @@ def prepare(task: Task) -> Prepared:
     derived = {
         "schema": task.schema,
         "wording": wording,
+        "overlapping_triggers": has_overlapping_triggers(task.records),
         "backbone": _portable(shape),
         "separate_output_layer": backbone.get_output_embeddings().weight is not backbone.get_input_embeddings().weight,
     }
@@ -138,7 +138,7 @@ def _portable(shape: Any) -> dict[str, Any]:
 
 def _report_round_trip(processor: NorEventGenProcessor, records: Sequence[Record]) -> None:
     scores = score(records, processor.round_trip(records))
-    keys = [key for key in _reported_keys(processor.config) if key in scores]
+    keys = [key for key in score_names(processor.config)[0] if key in scores]
     logger.info(
         "Written as records and grounded again, the training gold scores %s. %.1f%% of its arguments are out of reach.",
         ", ".join(f"{key} {100 * scores[key]['f1']:.1f}" for key in keys),
@@ -149,7 +149,7 @@ def _report_round_trip(processor: NorEventGenProcessor, records: Sequence[Record
 NOREVENTGEN = ModelKind(
     config_class=NorEventGenConfig,
     fixed_settings=("format_version", "separate_output_layer", "open_id", "close_id"),
-    arguments_class=Seq2SeqTrainingArguments,
+    arguments_class=NorEventGenTrainingArguments,
     trainer_class=NorEventGenTrainer,
     backbones={"en": "google/flan-t5-base", "no": "north/t5_base_NCC", "other": "google/mt5-base"},
     prepare=prepare,

@@ -2,45 +2,43 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from transformers import AutoModel, Trainer, TrainingArguments
+from transformers import AutoModel, Trainer
 
 from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor
 from modeling_rose.configuration_rose import BACKBONE_FIELDS
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
-from rolecall_core.record import Record, has_partial_triggers
+from rolecall_core.record import has_partial_triggers
 
 from .backbones import backbone_config, backbone_weights
-from .limits import rose_limits, spans_keep_words_whole
+from .limits import has_overlapping_triggers, rose_limits, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
 from .rose_weights import is_new_weight, start_from_backbone
-from .swaps import SwappedRows
-from .trainer import EventTrainerMixin, Scores
+from .trainer import EventTrainerMixin
+from .varied_rows import VariedTrainingArguments
 
 logger = logging.getLogger("rolecall")
 
 TARGET_STEPS = 5800
 RECOMMENDED = {"token_dropout": 0.1, "argument_threshold": 0.2, "sibling_threshold": 0.03}
-RECOMMENDED_FLAGS = {"per_device_train_batch_size": 8, "swap_fillers": 0.4, "train_word_embeddings": False}
+RECOMMENDED_FLAGS = {
+    "per_device_train_batch_size": 8,
+    "swap_fillers": 0.4,
+    "join_sentences": 0.3,
+    "train_word_embeddings": False,
+}
 CROSS_ATTENTION_FACTOR = 1.5
 
 
 @dataclass
-class RoseTrainingArguments(TrainingArguments):
+class RoseTrainingArguments(VariedTrainingArguments):
     new_weights_factor: float = 1.0  # the learning rate of weights that the backbone lacks, over the backbone's
-    swap_fillers: float = 0.0  # the share of arguments that each epoch replaces by other fillers of their role
     train_word_embeddings: bool = True
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.swap_fillers <= 1:
-            raise RolecallError(f"--swap-fillers must lie between 0 and 1, not {self.swap_fillers}.")
-        super().__post_init__()
 
 
 class RoseTrainer(EventTrainerMixin, Trainer):
@@ -49,26 +47,10 @@ class RoseTrainer(EventTrainerMixin, Trainer):
         self.model_accepts_loss_kwargs = True
         self.model.get_input_embeddings().requires_grad_(self.args.train_word_embeddings)
 
-    def augment(self: Any, records: Sequence[Record]) -> None:
-        if share := self.args.swap_fillers:
-            rows_of = self.processing_class.training_rows
-            self.train_dataset = SwappedRows(records, rows_of, len(self.train_dataset), share, self.data_seed)
-            self.add_callback(self.train_dataset)
-
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: Any) -> Any:
         """Count the update's rows, so that each weighs the same however they are split into batches."""
         rows = torch.tensor(sum(len(batch["input_ids"]) for batch in batch_samples), device=device)
         return self.accelerator.reduce(rows) if self.args.average_tokens_across_devices else rows
-
-    def score_names(self) -> tuple[list[str], list[str]]:
-        if self.model.config.trigger_head:
-            return ["arg_c", "raw_trg_c", "raw_arg_c"], ["arg_c", "raw_arg_c"]
-        return ["arg_c"], ["arg_c"]
-
-    def validate(self, gold: Sequence[Record]) -> Scores:
-        whole = [record for record in gold if not has_partial_triggers(record)]
-        raw = self.score_pipeline(whole) if self.model.config.trigger_head and whole else {}
-        return {**self.score_pipeline(gold, given_triggers=True), **{f"raw_{key}": raw[key] for key in raw}}
 
     def rate_factor(self, parameter_name: str) -> float:
         if "cross_attention" in parameter_name:
@@ -81,6 +63,7 @@ def prepare(task: Task) -> Prepared:
     backbone, records = task.backbone, task.records
     shape, tokenizer = backbone_config(backbone), load_tokenizer(backbone)
     settings = {**RECOMMENDED, "schema": task.schema, "mask_token_id": tokenizer.mask_token_id, **task.settings}
+    settings.setdefault("overlapping_triggers", has_overlapping_triggers(records))
     if all(map(has_partial_triggers, records)):
         reason = "The training data labels only some of its triggers"
         if settings.setdefault("trigger_head", False):

@@ -9,9 +9,11 @@ from transformers import PrinterCallback, ProgressCallback, set_seed
 
 from rolecall.holdout import TrainingData, describe, hold_out
 from rolecall.schema_file import read_schema
+from rolecall_core.bundling import bundle
 from rolecall_core.cudnn import without_cudnn_attention
 from rolecall_core.errors import RolecallError
-from rolecall_core.schema import check_labels, derive_schema
+from rolecall_core.familiarity import WordCounter
+from rolecall_core.schema import Schema, check_labels, derive_schema
 
 from .noreventgen import NOREVENTGEN
 from .output_folder import check_folder, check_same_run, save_finished, whole_checkpoints
@@ -38,14 +40,9 @@ def train(run: Run) -> None:
     checkpoint = check_folder(run.output_dir, run.arguments.get("resume_from_checkpoint"), run.overwrite)
     training, validation, data = _training_data(run)
     records = training.records
-    schema = derive_schema(records)
-    if not schema:
+    if not any(record["events"] for record in records):
         raise RolecallError(f"The training data in {run.corpus.name} has no events. Label some: see docs/data.md.")
-    translations: dict[str, str] = {}
-    if run.schema is not None:
-        schema, translations = read_schema(run.schema, schema)
-        for part in training, validation:
-            check_labels(schema, *part)
+    schema, translations = choose_schema(run.schema, training, validation)
 
     backbone = run.backbone or kind.backbones.get(language, kind.backbones["other"])
     events = sum(len(record["events"]) for record in records)
@@ -67,7 +64,10 @@ def train(run: Run) -> None:
         validates=bool(validation.records),
     )
     config = prepared.model.config
+    bundle(type(prepared.model))  # Code that cannot be saved is refused now, and not after the first epoch.
     config.training_data = data
+    counts = WordCounter(prepared.processor.tokenizer).count(record["text"] for record in records)
+    config.split_word_share = round(counts.split / counts.words, 2) if counts.words else None
     config.provenance = describe_training(
         backbone, run.corpus, run.data_credit, language, len(records), arguments, chosen
     )
@@ -92,7 +92,7 @@ def train(run: Run) -> None:
     if checkpoint is None and trainer.is_world_process_zero():  # --overwrite: a resumed run must never find these
         for earlier in whole_checkpoints(run.output_dir):
             shutil.rmtree(earlier)
-    trainer.augment(records)
+    trainer.augment(records, language)
     _fit(trainer, checkpoint)
     trainer.calibrate(run.settings.keys())
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
@@ -101,7 +101,18 @@ def train(run: Run) -> None:
         summary = f" Validation F1: {scores}." if scores else ""
         logger.info("Saved the model of step %d to %s.%s", trainer.kept_step(), run.output_dir, summary)
         if hub is not None:
-            upload(trainer.pipeline, hub, run.output_dir)
+            upload(trainer.validator.pipeline, hub, run.output_dir)
+
+
+def choose_schema(file: Path | None, training: Labelled, validation: Labelled) -> tuple[Schema, dict[str, str]]:
+    """Return the schema and its translations: those of the file if there is one, to which the data is then held."""
+    derived = derive_schema(training.records)
+    if file is None:
+        return derived, {}
+    schema, translations = read_schema(file, derived)
+    for part in training, validation:
+        check_labels(schema, *part)
+    return schema, translations
 
 
 def _check_flags(run: Run) -> None:

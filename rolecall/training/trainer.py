@@ -1,22 +1,17 @@
 """What training adds to `Trainer`: validation through the pipeline and the scorer, and per-weight learning rates."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from statistics import fmean
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
-from accelerate.utils import gather_object
-
 from rolecall_core.errors import RolecallError
-from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Record
-from rolecall_core.scoring import score
 
+from .output_folder import saving_to
 from .sampler import LikeLengthSampler
-
-Scores = Mapping[str, Mapping[str, float]]
+from .validation import Validator, score_names
+from .varied_rows import VariedRows
 
 
 class EventTrainerMixin:
@@ -25,19 +20,18 @@ class EventTrainerMixin:
     def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.data_seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        names = [*self.score_names()[0], "selection"]
+        self.validator = Validator(self)
+        names = [*score_names(self.model.config)[0], "selection"]
         if (wanted := (self.args.metric_for_best_model or "selection").removeprefix("eval_")) not in names:
             raise RolecallError(f"validation has no metric {wanted}. It has: {', '.join(names)}.")
 
-    def score_names(self) -> tuple[list[str], list[str]]:
-        """Return the scores to report, and those among them by which the best checkpoint is chosen."""
-        raise NotImplementedError
-
-    def validate(self: Any, gold: Sequence[Record]) -> Scores:
-        return self.score_pipeline(gold)
-
-    def augment(self, records: Sequence[Record]) -> None:
-        """Before training, replace the fixed rows of these training records by rows that vary, if the model gains."""
+    def augment(self: Any, records: Sequence[Record], language: str) -> None:
+        """Before training, replace the fixed rows of these training records by rows that vary, if the flags ask."""
+        shares = {"swapped": self.args.swap_fillers, "joined": self.args.join_sentences}
+        if any(shares.values()):
+            rows_of, size = self.processing_class.training_rows, len(self.train_dataset)
+            self.train_dataset = VariedRows(records, rows_of, size, **shares, language=language, seed=self.data_seed)
+            self.add_callback(self.train_dataset)
 
     def calibrate(self, fixed: Collection[str]) -> None:
         """Once the weights are final, choose on validation data any setting that is not among the `fixed` ones."""
@@ -57,14 +51,7 @@ class EventTrainerMixin:
         self: Any, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
         self.check_finite()
-        found = self.validate(self.eval_dataset if eval_dataset is None else eval_dataset)
-        reported, deciding = self.score_names()
-        scores = {key: found[key] for key in reported if key in found}
-        metrics = {key: values["f1"] for key, values in scores.items()}
-        # Where the gold has no arguments, triggers decide. The step breaks ties in favour of the longer trained.
-        keys = [key for key in deciding if key in scores and scores[key]["gold"]] or list(scores)
-        metrics["selection"] = fmean(metrics[key] for key in keys) + 1e-12 * self.state.global_step
-        metrics = {f"{metric_key_prefix}_{key}": value for key, value in metrics.items()}
+        metrics = self.validator.metrics(self.eval_dataset if eval_dataset is None else eval_dataset, metric_key_prefix)
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
@@ -82,24 +69,13 @@ class EventTrainerMixin:
         config = self.model.config
         config.probe = None
         config.provenance["scores"] = {
-            key: logged[f"eval_{key}"] for key in self.score_names()[0] if f"eval_{key}" in logged
+            key: logged[f"eval_{key}"] for key in score_names(config)[0] if f"eval_{key}" in logged
         }
         super().save_model(output_dir, _internal_call)  # type: ignore[misc]
 
-    @cached_property
-    def pipeline(self: Any) -> EventPipeline:
-        return self.model.pipeline_class(self.model, processor=self.processing_class, device=self.model.device)
-
-    def score_pipeline(self, gold: Sequence[Record], **options: Any) -> Scores:
-        return score(gold, self.find_events(gold, **options))
-
-    def find_events(self: Any, gold: Sequence[Record], **options: Any) -> list[Record]:
-        """Predict this process's share of the records, and gather all the shares."""
-        share = range(self.args.process_index, len(gold), self.args.world_size)
-        with _full_precision(self.model):
-            predicted = list(zip(share, self.pipeline([gold[index] for index in share], **options), strict=True))
-        by_index = dict(gather_object(predicted))
-        return [by_index[index] for index in range(len(gold))]
+    def _save_checkpoint(self: Any, *args: Any, **kwargs: Any) -> None:
+        with saving_to(Path(self.args.output_dir, f"checkpoint-{self.state.global_step}")):
+            super()._save_checkpoint(*args, **kwargs)  # type: ignore[misc]
 
     def _get_train_sampler(self: Any, train_dataset: Any = None) -> Any:
         if self.args.train_sampling_strategy != "group_by_length":
@@ -126,14 +102,3 @@ class EventTrainerMixin:
                 **options,
             )
         return self.optimizer
-
-
-@contextmanager
-def _full_precision(model: Any) -> Iterator[None]:
-    """Set aside the mixed-precision `forward` that accelerate installs, so that validation matches `evaluate`."""
-    mixed = vars(model).pop("forward", None)
-    try:
-        yield
-    finally:
-        if mixed is not None:
-            model.forward = mixed

@@ -5,9 +5,16 @@ import cases
 import pytest
 import tiny
 
-from rolecall.training.swaps import FillerSwapper, SwappedRows
+from rolecall.training.edited_records import as_read
+from rolecall.training.joins import SentenceJoiner
+from rolecall.training.swaps import FillerSwapper
+from rolecall.training.varied_rows import VariedRows
 from rolecall_core.checks import check_record
 from rolecall_core.words import split_words
+
+
+def swapper_of(records):
+    return FillerSwapper(list(map(as_read, records)))
 
 
 def random_record(random):
@@ -32,7 +39,7 @@ def random_record(random):
 def test_swapped_records_are_valid_and_keep_their_labels_and_triggers(seed):
     random = Random(seed)
     records = [random_record(random) for _ in range(5)]
-    before, swapper = json.dumps(records), FillerSwapper(records)
+    before, swapper = json.dumps(records), swapper_of(records)
     swapped = [swapper.swap(index, 0.7, random) for index in range(5)]
     for old, new in zip(records, swapped, strict=True):
         check_record(new, "swapped")
@@ -54,7 +61,7 @@ def test_a_filler_is_replaced_only_by_one_of_its_own_role_and_a_span_around_it_s
         ),
         tiny.record("In Bergen, Zeta hired.", ("Hire", "hired", ("Employer", "Zeta"), ("Place", "Bergen"))),
     ]
-    swapper, random = FillerSwapper(records), Random(0)
+    swapper, random = swapper_of(records), Random(0)
     found = [swapper.swap(0, 1, random) for _ in range(50)]
     assert {tuple(a["text"] for a in item["events"][0]["arguments"]) for item in found} == {
         (employer, f"Bo of {place}", place) for employer in ("Acme", "Zeta") for place in ("Oslo", "Bergen")
@@ -62,7 +69,7 @@ def test_a_filler_is_replaced_only_by_one_of_its_own_role_and_a_span_around_it_s
 
 
 def test_each_epoch_has_its_own_rows_and_as_many(rose):
-    rows = SwappedRows(cases.TRAINING, rose.processor.training_rows, 30, 0.5, seed=1)
+    rows = VariedRows(cases.TRAINING, rose.processor.training_rows, 30, swapped=0.5, joined=0.3, language="en", seed=1)
 
     def epoch(number):
         rows.on_epoch_begin(None, type("State", (), {"epoch": number}), None)
@@ -74,16 +81,51 @@ def test_each_epoch_has_its_own_rows_and_as_many(rose):
 
 
 def test_spans_that_would_run_into_their_neighbours_stay_and_what_a_generator_left_is_not_carried():
-    paid = tiny.record(
-        "Acme rehired Bo for US$7.", ("Hire", "hired", ("A", "Acme "), ("A", "re"), ("A", "$7"), ("B", "Bo"))
-    )
+    paid = tiny.record("Acme rehired Bo for US$7.", ("Hire", "hired", ("A", "re"), ("A", "$7"), ("B", "Bo")))
     paid["invalid"] = [{"kind": "type", "type": None, "role": None, "text": "x", "sentence": [0, 25]}]
-    swapper = FillerSwapper([paid, tiny.record("Zeta hired I.", ("Hire", "hired", ("A", "Zeta"), ("B", "I")))])
+    swapper = swapper_of([paid, tiny.record("Zeta hired I.", ("Hire", "hired", ("A", "Zeta"), ("B", "I")))])
     found = {check_record(swapper.swap(0, 1, Random(seed)), "swapped")["text"] for seed in range(20)}
     assert found == {"Acme rehired Bo for US$7.", "Acme rehired I for US$7."}
 
 
 def test_a_span_with_several_roles_takes_a_filler_of_the_rarest():
     records = [tiny.record(f"{who} died.", ("Die", "died", ("Victim", who), ("Gender", who))) for who in ("She", "He")]
-    swapper = FillerSwapper([*records, tiny.record("Nurses died.", ("Die", "died", ("Victim", "Nurses")))])
+    swapper = swapper_of([*records, tiny.record("Nurses died.", ("Die", "died", ("Victim", "Nurses")))])
     assert {swapper.swap(0, 1, Random(seed))["text"] for seed in range(20)} == {"She died.", "He died."}
+
+
+def labels(records):
+    return sorted(
+        (event["type"], event["trigger"]["text"].lower(), [item["role"] for item in event["arguments"]])
+        for record in records
+        for event in record["events"]
+        if "." not in event["trigger"]["text"]
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_joined_records_are_valid_and_keep_every_label(seed):
+    random = Random(seed)
+    records = [as_read(random_record(random)) for _ in range(8)]
+    before = json.dumps(records)
+    joined = SentenceJoiner(records, "en").join(records, 0.6, random)
+    for item in joined:
+        tiny.assert_spans_are_slices(check_record(item, "joined"))
+    assert labels(joined) == labels(records)
+    assert sum(len(item["sentences"]) for item in joined) < sum(len(item["sentences"]) for item in records)
+    assert json.dumps(records) == before
+
+
+def test_sentences_are_joined_as_clauses_and_names_keep_their_capitals():
+    records = [as_read(tiny.record(text)) for text in ("The firm hired the man.", "<p>Bo left.</p>")]
+    joiner = SentenceJoiner(records, "en")
+    found = [joiner.join(records, 1, Random(seed)) for seed in range(200)]
+    assert all(item["sentences"] == [[0, len(item["text"])]] for (item,) in found)
+    texts = {item["text"] for (item,) in found}
+    assert {"Bo left, and the firm hired the man.", "The firm hired the man; Bo left."} <= texts
+    assert not any("bo" in text for text in texts)
+
+
+def test_a_record_with_only_some_triggers_labelled_is_never_joined_to_a_complete_one():
+    records = [as_read(tiny.record("Bo left.", meta={"partial_triggers": True})), as_read(tiny.record("Cy left."))]
+    assert len(SentenceJoiner(records, "en").join(records, 1, Random(0))) == 2
