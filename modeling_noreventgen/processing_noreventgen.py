@@ -92,6 +92,3 @@ def _anchor(document: Document, event: Event) -> tuple[int, int]:
     start = min((item["start"] for item in event["arguments"] if start <= item["start"] < end), default=start)
     word = document.word_range({"start": start, "end": end, "text": ""})[0]
     return word, word + 1
-
-
-NorEventGenProcessor.register_for_auto_class("AutoProcessor")

@@ -1,6 +1,9 @@
 """Turn text into events: what happened, the word that says so, and who fills each role."""
 
+import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,13 +15,16 @@ if TYPE_CHECKING:
     from .analysis.explanation import explain
     from .analysis.figures import analyze
     from .analysis.view import render
-    from .arrow import load_dataset
+    from .arrow import FEATURES, load_dataset
     from .checkpoints import load
     from .metric_folders import metric_path
+    from .training.callback import EventCallback
     from .training.untrained import new_model
 
 __version__ = "0.1.0"
 __all__ = [
+    "FEATURES",
+    "EventCallback",
     "NorEventGenConfig",
     "NorEventGenForEventGeneration",
     "NorEventGenProcessor",
@@ -39,6 +45,8 @@ __all__ = [
 
 # Each name is imported on first use, so that `import rolecall` does not import torch.
 _HOMES = {
+    "EventCallback": "rolecall.training.callback",
+    "FEATURES": "rolecall.arrow",
     "RolecallError": "rolecall_core.errors",
     "analyze": "rolecall.analysis.figures",
     "explain": "rolecall.analysis.explanation",
@@ -51,6 +59,17 @@ _HOMES = {
     **{name: "modeling_rose" for name in __all__ if name.startswith("Rose")},
     **{name: "modeling_noreventgen" for name in __all__ if name.startswith("NorEventGen")},
 }
+
+
+class _InstalledModels:
+    """Python looks in the working directory first, where a checkpoint of rolecall 0.1.0 has a modeling_rose.py."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        is_model = name in ("modeling_rose", "modeling_noreventgen")
+        return PathFinder.find_spec(name, [str(Path(__file__).parents[1])]) if is_model else None
+
+
+sys.meta_path.insert(0, _InstalledModels())
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 import logging
 import os
 from pathlib import Path
+from types import MethodType
 from typing import Any
 
 import torch
@@ -11,10 +12,12 @@ from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from modeling_noreventgen import NorEventGenForEventGeneration
 from modeling_rose import RoseForMultiEventArgExtraction
+from rolecall_core.bundling import bundle
+from rolecall_core.config_base import check_format_version
 from rolecall_core.errors import RolecallError
+from rolecall_core.model_base import EventModel, source_processor
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.processor_base import load_tokenizer
-from rolecall_core.standalone import check_format_version, code_of
 
 logger = logging.getLogger("rolecall")
 
@@ -22,28 +25,59 @@ MODEL_CLASSES: dict[str, Any] = {"rose": RoseForMultiEventArgExtraction, "noreve
 _OWN_CODE = "If you trust its code, add --trust-remote-code (in Python, trust_remote_code=True)."
 
 
-def load(model: str | os.PathLike[str], *, trust_remote_code: bool = False, **options: Any) -> EventPipeline:
-    """Return the `event-extraction` pipeline for a folder or a Hub id.
+def load(
+    model: str | os.PathLike[str] | torch.nn.Module,
+    *,
+    revision: str | None = None,
+    token: str | bool | None = None,
+    dtype: str | torch.dtype | None = None,
+    tokenizer: Any = None,
+    trust_remote_code: bool = False,
+    **options: Any,
+) -> EventPipeline:
+    """Return the `event-extraction` pipeline for a folder, a Hub id or a model in memory.
 
-    No code from the checkpoint runs without `trust_remote_code`. `options` are the pipeline's: `device`, and defaults
-    for its calls.
+    No code from the checkpoint runs without `trust_remote_code`. `tokenizer` may be a processor, and is by default the
+    checkpoint's. `options` are the pipeline's: `device`, and defaults for its calls.
     """
-    name = os.fspath(model)
-    settings = read_config(name, "checkpoint")
+    _check_device(options.get("device"))
+    if isinstance(model, str | os.PathLike):
+        hub = {"revision": revision, "token": token}
+        weights = _open(os.fspath(model), hub, _as_dtype(dtype), trust_remote_code)
+        if tokenizer is None:
+            tokenizer = load_tokenizer(model, config=weights.config, **hub)
+    else:
+        weights = model
+        if not hasattr(weights, "pipeline_class"):
+            raise RolecallError(
+                f"Give a checkpoint's folder or Hub id, or a rolecall model, not a {type(model).__name__}."
+            )
+        if revision is not None or dtype is not None:
+            raise RolecallError(
+                "revision and dtype say how to read a checkpoint. Leave them out for a model in memory."
+            )
+        if tokenizer is None and (tokenizer := source_processor(weights, token)) is None:
+            raise RolecallError("This model came from no checkpoint, so it has no tokenizer. Add tokenizer=processor.")
+        if options.get("device") is None and not hasattr(weights, "hf_device_map"):
+            options["device"] = weights.device
+    weights.pipeline_class.check_options(options.keys() - {"device"})
+    return weights.pipeline_class(weights, getattr(tokenizer, "tokenizer", tokenizer), **options)
+
+
+def _open(name: str, hub: dict[str, Any], dtype: torch.dtype | None, trusted: bool) -> Any:
+    settings = read_config(name, "checkpoint", **hub)
     check_format_version(settings.get("format_version", 0))
-    if "schema" not in settings or not (trust_remote_code or settings.get("model_type") in MODEL_CLASSES):
+    if "schema" not in settings or not (trusted or settings.get("model_type") in MODEL_CLASSES):
         remedy = _OWN_CODE if "schema" in settings else "Give the --output-dir of a finished `rolecall train`."
         raise RolecallError(
             f"{name} is not a rolecall checkpoint: its model type is {settings.get('model_type')}. {remedy}"
         )
-    loader = _own_class(name, settings) if trust_remote_code else MODEL_CLASSES[settings["model_type"]]
+    loader = _own_class(name, settings, hub) if trusted else MODEL_CLASSES[settings["model_type"]]
     weights, report = loader.from_pretrained(
-        name, use_safetensors=True, output_loading_info=True, ignore_mismatched_sizes=True
+        name, use_safetensors=True, output_loading_info=True, ignore_mismatched_sizes=True, **hub
     )
-    weights.pipeline_class.check_options(options.keys() - {"device"})
-    _check_device(options.get("device"))
     is_other_code = settings.get("architectures") != [type(weights).__name__] or not (
-        trust_remote_code or _holds_code_of(name, type(weights))
+        trusted or _holds_code_of(name, settings, weights)
     )
     misshapen = (key for key, *_ in report["mismatched_keys"])
     if odd := sorted({*report["missing_keys"], *report["unexpected_keys"], *misshapen}):
@@ -52,8 +86,21 @@ def load(model: str | os.PathLike[str], *, trust_remote_code: bool = False, **op
             + (f"It was saved with other code. {_OWN_CODE}" if is_other_code else "Restore both files from one run.")
         )
     if is_other_code:
-        _check_same_outputs(name, weights, trust_remote_code)
-    return weights.pipeline_class(weights, load_tokenizer(name, config=weights.config), **options)
+        _check_same_outputs(name, weights, trusted)
+    if dtype not in (None, weights.dtype):  # only now, since that check needs the weights as they were saved
+        weights = loader.from_pretrained(name, use_safetensors=True, dtype=dtype, **hub)
+    if not hasattr(weights, "save_code"):  # The code of rolecall 0.1.0 would upload digests, and in public.
+        weights.push_to_hub = MethodType(EventModel.push_to_hub, weights)
+    return weights
+
+
+def _as_dtype(given: str | torch.dtype | None) -> torch.dtype | None:
+    if given is None or given == "auto":
+        return None
+    dtype = getattr(torch, given, None) if isinstance(given, str) else given
+    if dtype not in (torch.float32, torch.bfloat16, torch.float16, torch.float64):
+        raise RolecallError(f'The weights cannot have dtype "{given}". Give float32, bfloat16 or float16.')
+    return dtype
 
 
 def _check_device(device: object) -> None:
@@ -66,16 +113,18 @@ def _check_device(device: object) -> None:
             ) from None
 
 
-def _own_class(name: str, settings: dict[str, Any]) -> Any:
-    """`AutoModel` would reuse the class of an earlier checkpoint whose folder has the same name."""
+def _own_class(name: str, settings: dict[str, Any], hub: dict[str, Any]) -> Any:
     if not (reference := settings.get("auto_map", {}).get("AutoModel")):
         raise RolecallError(f"{name} names no code of its own in its config.json. Leave out --trust-remote-code.")
-    return get_class_from_dynamic_module(reference, name)
+    return get_class_from_dynamic_module(reference, name, **hub)
 
 
-def _holds_code_of(name: str, model_class: type) -> bool:
-    files = {Path(name, file): code for file, code in code_of(model_class).items()}
-    return all(file.is_file() and file.read_bytes() == code.encode() for file, code in files.items())
+def _holds_code_of(name: str, settings: dict[str, Any], model: Any) -> bool:
+    entry, modules = bundle(type(model), type(model.config), model.pipeline_class)
+    files = {Path(name, f"{module}.py"): code for module, code in modules.items()}
+    return settings.get("auto_map", {}).get("AutoModel", "").startswith(entry) and all(
+        file.is_file() and file.read_bytes() == code.encode() for file, code in files.items()
+    )
 
 
 def _check_same_outputs(name: str, model: Any, trusted: bool) -> None:
@@ -90,12 +139,12 @@ def _check_same_outputs(name: str, model: Any, trusted: bool) -> None:
         )
 
 
-def read_config(name: str, kind: str) -> dict[str, Any]:
+def read_config(name: str, kind: str, **hub: Any) -> dict[str, Any]:
     """Return the config.json of a folder or a Hub id."""
     if Path(name).exists() and not Path(name, "config.json").is_file():
         raise RolecallError(f"{name} is not a {kind}: that is a folder with a config.json in it.")
     try:
-        return PreTrainedConfig.get_config_dict(name)[0]
+        return PreTrainedConfig.get_config_dict(name, **hub)[0]
     except OSError as error:
         if Path(name).exists():
             raise

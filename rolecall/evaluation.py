@@ -15,7 +15,13 @@ def default_split(corpus: Corpus) -> str:
 
 
 def fair_task(config: Any, gold: list[Record], given_triggers: bool) -> tuple[list[Record], bool]:
-    gold = unseen_part(gold, getattr(config, "training_data", None))
+    if data := getattr(config, "training_data", None):
+        gold = unseen_part(gold, data)
+    elif getattr(config, "provenance", None):
+        logger.warning(
+            "Only the folder that training wrote knows which documents the model was trained on, so this copy is "
+            "scored on all that it is given. To score the held-out part of the training data, evaluate that folder."
+        )
     if not given_triggers and not getattr(config, "trigger_head", True):
         logger.info("The model has no trigger head, so it is given the gold triggers.")
         return gold, True

@@ -16,7 +16,7 @@ MOST_HELD_OUT = 1000
 
 
 class TrainingData(TypedDict):
-    """What a checkpoint knows of the data that it was trained on. It holds no text."""
+    """What a checkpoint knows of the data that it was trained on. It holds no text, and is never uploaded."""
 
     fingerprint: str  # of every text and label that training or validation used
     trained: str  # the digests of the training texts, or of a sample of them
@@ -54,10 +54,8 @@ def describe(trained: Sequence[Record], held_out: Sequence[Record], validation: 
     return TrainingData(fingerprint=everything, trained=digests(trained), held_out=digests(held_out))
 
 
-def unseen_part(gold: list[Record], data: TrainingData | None) -> list[Record]:
+def unseen_part(gold: list[Record], data: TrainingData) -> list[Record]:
     """Given the data that a model was trained on, even reordered or added to, return the part that was held out."""
-    if data is None:
-        return gold
     digests = [_digest(record["text"]) for record in gold]
     trained, held_out = set(data["trained"].split()), set(data["held_out"].split())
     seen = trained.intersection(digests)

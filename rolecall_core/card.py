@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NotRequired, TypedDict
@@ -11,6 +12,7 @@ from transformers import PreTrainedConfig
 
 CARD_NAME = "README.md"
 _MODELS = {"rose": "RoSE (Huang et al.)", "noreventgen": "NorEventGen (You et al.)"}
+_HUB_ID = re.compile(r"([\w-]+/)?[\w.-]+", re.ASCII)
 
 
 class Source(TypedDict):
@@ -59,11 +61,22 @@ def model_card(config: Any, model: str = ".", tags: Iterable[str] = ()) -> str:
     return "\n\n".join(sections) + "\n"
 
 
+def is_generated(card: bytes, config: Any) -> bool:
+    """Say whether a card is this config's, unedited. It may lack settings that rolecall has gained since."""
+    (text, _, settings), (wanted, _, known) = (
+        side.rpartition(b"```yaml\n") for side in (card, model_card(config).encode())
+    )
+    return text == wanted and set(settings.splitlines()) <= set(known.splitlines())
+
+
 def _results(provenance: Provenance) -> list[EvalResult]:
-    data = provenance["data"]["name"]
+    name = provenance["data"]["name"]
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    # The Hub refuses a card whose dataset type is not shaped like one of its ids. The name may be any text.
+    kind = name if _HUB_ID.fullmatch(name) else re.sub(r"[^\w.-]+", "-", letters).strip("-") or "local"
     return [
         EvalResult(
-            "event-extraction", data, data, key, round(f1, 4), metric_name=f"{key} F1", dataset_split="validation"
+            "event-extraction", kind, name, key, round(f1, 4), metric_name=f"{key} F1", dataset_split="validation"
         )
         for key, f1 in sorted(provenance.get("scores", {}).items())
     ]

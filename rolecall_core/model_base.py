@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ from safetensors import SafetensorError
 from torch import Tensor
 from transformers.utils import SAFE_WEIGHTS_NAME
 
-from .card import CARD_NAME, model_card, own_settings
+from .card import CARD_NAME, is_generated, model_card, own_settings
 from .errors import RolecallError
 from .processor_base import HUB_OPTIONS
 from .publishing import publish
-from .standalone import SavesCode
+from .standalone import SavesCode, write_code
 
 logger = logging.getLogger("rolecall")
 
@@ -45,22 +46,28 @@ class EventModel(SavesCode):
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         """Also write a model card, unless the folder has one that is not as it was generated."""
-        card, before = Path(save_directory, CARD_NAME), model_card(self.config)
+        folder, card = Path(save_directory), Path(save_directory, CARD_NAME)
+        writes_card = not card.exists() or is_generated(card.read_bytes(), self.config)
         # A caller passes the weights when the model holds only its shard of them, and cannot run alone.
         self._renew_probe(self.probe() if kwargs.get("state_dict") is None else None)
+        earlier = _weights_files(folder)
         result = super().save_pretrained(save_directory, *args, **kwargs)
-        if kwargs.get("is_main_process", True) and (not card.exists() or card.read_bytes() == before.encode()):
-            card.write_bytes(model_card(self.config).encode())
+        if kwargs.get("is_main_process", True):
+            for file, _ in _weights_files(folder) - earlier:
+                _follow_umask(file)
+            if writes_card:
+                card.write_bytes(model_card(self.config).encode())
         return result
 
+    def save_code(self, folder: Path) -> None:
+        model, config, pipeline = write_code(folder, type(self), type(self.config), self.pipeline_class, overwrite=True)
+        self.config.auto_map = {"AutoConfig": config, "AutoModel": model}
+        self.config.custom_pipelines = {"event-extraction": {"impl": pipeline, "pt": ["AutoModel"]}}
+
     def push_to_hub(self, repo_id: str, *, processor: Any = None, tags: Any = None, **options: Any) -> Any:
-        """Upload the weights, config, tokenizer, code and card. A new repository is private, unless `private=False`."""
+        """Upload the weights, config, tokenizer, code and card, to a private repository unless `private=False`."""
         saving = {"max_shard_size": options.pop("max_shard_size")} if "max_shard_size" in options else {}
-        if processor is None and self._source is not None:
-            name, where = self._source
-            processor_class, token = self.pipeline_class.processor_class, options.get("token")
-            processor = processor_class.from_pretrained(name, config=self.config, token=token, **where)
-        if processor is None:
+        if (processor := processor or source_processor(self, options.get("token"))) is None:
             logger.warning("This model came from no checkpoint, so it has no tokenizer: push its processor too.")
 
         def save(folder: str, full_id: str) -> None:
@@ -111,6 +118,27 @@ class EventModel(SavesCode):
             self.config.provenance = provenance | {"scores": {}, "changed": True}
         if not matches:
             self.config.probe = found
+
+
+def source_processor(model: Any, token: str | bool | None = None) -> Any:
+    """Return the processor of the checkpoint from which a model was loaded, or None if there was none."""
+    if model._source is None:
+        return None
+    name, where = model._source
+    return model.pipeline_class.processor_class.from_pretrained(name, config=model.config, token=token, **where)
+
+
+def _weights_files(folder: Path) -> set[tuple[Path, tuple[int, int]]]:
+    """An entry changes when its file is written anew."""
+    return {(file, (file.stat().st_ino, file.stat().st_mtime_ns)) for file in folder.glob("*.safetensors")}
+
+
+def _follow_umask(file: Path) -> None:
+    """safetensors makes a file that only its owner can read."""
+    umask = os.umask(0o077)
+    os.umask(umask)
+    with suppress(OSError):  # Some file systems have no modes.
+        file.chmod(0o666 & ~umask)
 
 
 def _spread(values: Tensor) -> Tensor:

@@ -14,20 +14,22 @@ from .errors import RolecallError
 from .padding import pad
 from .record import Record
 from .schema import check_labels
-from .standalone import SavesCode
+from .standalone import SavesCode, write_code
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+_REMEDY = "Copy or download its tokenizer.json and tokenizer_config.json again."
 
 
 def load_tokenizer(path: str | os.PathLike[str], **options: Any) -> Any:
-    remedy = "Copy or download its tokenizer.json and tokenizer_config.json again."
     try:
         tokenizer = AutoTokenizer.from_pretrained(path, trust_remote_code=False, **options)
-    except ValueError as error:
-        raise RolecallError(f"The tokenizer of {path} cannot be read ({error}). {remedy}") from error
+    except OSError:
+        raise
+    except Exception as error:  # tokenizers has no error class of its own
+        raise RolecallError(f"The tokenizer of {path} cannot be read ({error}). {_REMEDY}") from error
     # Without its files, a tokenizer still loads, with special tokens alone, and reads every word as unknown.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise RolecallError(f"{path} has no tokenizer that gives offsets. {remedy}")
+        raise RolecallError(f"{path} has no tokenizer that gives offsets. {_REMEDY}")
     # A tokenizer saves the arguments that it was made with, and a checkpoint may be published.
     for name in "cache_dir", "special_tokens_map_file", "tokenizer_file":
         tokenizer.init_kwargs.pop(name, None)
@@ -41,6 +43,11 @@ class EventProcessor(SavesCode, ProcessorMixin):
     text_features: tuple[str, ...] = ("input_ids", "attention_mask")  # what the model needs to read plain text
 
     def __init__(self, tokenizer: Any, config: Any) -> None:
+        if tokenizer.pad_token is None or not (tokenizer.sep_token or tokenizer.eos_token):
+            raise RolecallError(
+                f"The tokenizer of {tokenizer.name_or_path or 'this model'} lacks its padding or end token, "
+                f"which tokenizer_config.json names. {_REMEDY}"
+            )
         super().__init__(tokenizer)
         self.config = config
 
@@ -83,6 +90,10 @@ class EventProcessor(SavesCode, ProcessorMixin):
         if not Path(save_directory, CONFIG_NAME).exists():
             self.config.save_pretrained(save_directory)
         return super().save_pretrained(save_directory, *args, **kwargs)
+
+    def save_code(self, folder: Path) -> None:
+        self.auto_map = {"AutoProcessor": write_code(folder, type(self))[0]}
+        self.tokenizer.init_kwargs.pop("auto_map", None)  # It names the code of the checkpoint that it came from.
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in super().to_dict().items() if key != "config"}

@@ -1,86 +1,101 @@
 """Saving checkpoints that run where rolecall is not installed."""
 
-import inspect
+import json
+import logging
 import os
 import re
-from importlib import import_module
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .errors import RolecallError
+from transformers.utils import CONFIG_NAME, PROCESSOR_NAME
+
+from .bundling import bundle, has_source
 from .publishing import publish
 
-FORMAT_VERSION = 1
-_CORE_IMPORT = re.compile(r"^from rolecall_core\.(\w+) import", re.MULTILINE)
-_MODEL_IMPORT = re.compile(
-    r"^from (rolecall|modeling_(?:rose|noreventgen)(?:\.\w+)?) import (\([^)]*\)|[^*\n]+$)", re.MULTILINE
-)
-_SIBLING_IMPORT = re.compile(r"^\s*from \.(\w+) import", re.MULTILINE)
-_UPLOAD_OPTIONS = ("repo_id", "private", "token", "commit_message", "create_pr")
+logger = logging.getLogger("rolecall")
 
-
-def check_format_version(version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise RolecallError(
-            f"The checkpoint has format version {version}, and this rolecall reads up to version {FORMAT_VERSION}. "
-            "Upgrade rolecall."
-        )
-
-
-def check_least(config: Any, **least: int) -> None:
-    for name, bound in least.items():
-        if getattr(config, name) < bound:
-            raise RolecallError(f"{name} must be at least {bound}, not {getattr(config, name)}.")
+_SIBLING_IMPORT = re.compile(rb"^\s*from \.(\w+) import", re.MULTILINE)
+_UPLOAD_OPTIONS = ("repo_id", "private", "token", "commit_message", "create_pr", "revision")
 
 
 class SavesCode:
-    """Makes `save_pretrained` copy the core files that the saved code imports, and import them from there."""
+    """Makes `save_pretrained` write the code that the saved object needs, and remove the code that it replaces."""
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: object = None) -> None:
+        """Do nothing. transformers would copy each source file of a registered class, and not the core files."""
+
+    def save_code(self, folder: Path) -> None:
+        """Write the code, and name it in the settings that are about to be saved."""
+        raise NotImplementedError
 
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], *args: Any, push_to_hub: bool = False, **kwargs: Any
     ) -> Any:
         upload = {name: kwargs.pop(name) for name in _UPLOAD_OPTIONS if name in kwargs}
-        result = super().save_pretrained(os.fspath(save_directory), *args, **kwargs)  # type: ignore[misc]
-        if kwargs.get("is_main_process", True):
-            for name, code in code_of(type(self)).items():
-                Path(save_directory, name).write_text(code, encoding="utf-8")
-            if push_to_hub:
-                self.push_to_hub(**{"repo_id": Path(save_directory).name} | upload)
+        folder, save = Path(save_directory), super().save_pretrained  # type: ignore[misc]
+        if not kwargs.get("is_main_process", True):
+            return save(os.fspath(folder), *args, **kwargs)
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing_code(folder):
+            self.save_code(folder)
+            result = save(os.fspath(folder), *args, **kwargs)
+        if push_to_hub:
+            self.push_to_hub(**{"repo_id": folder.resolve().name} | upload)
         return result
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
-        """Upload to the Hub. A new repository is private, unless `private=False`."""
+        """Upload to the Hub. The repository must be private or new, unless `private=False`."""
         return publish(lambda folder, _: self.save_pretrained(folder), repo_id, **options)
 
 
-def code_of(saved: type) -> dict[str, str]:
-    """Return the files that a class needs, flat. A user's subclass brings its own file, unless that is her script."""
-    own = (base for base in saved.__mro__ if issubclass(base, SavesCode) and base.__module__ != "__main__")
-    pending, files = [Path(inspect.getfile(base)) for base in own], {}
+def write_code(folder: Path, *classes: type, overwrite: bool = False) -> list[str]:
+    """Return how `auto_map` names each class. Files of the same name hold the same code, unless they were edited."""
+    saved = [next(filter(has_source, cls.__mro__)) for cls in classes]
+    for cls, base in zip(classes, saved, strict=True):
+        if base is not cls:
+            message = "%s is saved as %s. To save its own code, define it at the top of a module, and import that."
+            logger.warning(message, cls.__name__, base.__name__)
+    entry, modules = bundle(*saved)
+    for name, code in modules.items():
+        if overwrite or not (folder / f"{name}.py").exists():
+            (folder / f"{name}.py").write_bytes(code.encode())
+    return [f"{entry}.{cls.__name__}" for cls in saved]
 
-    def flatten(statement: re.Match[str]) -> str:
-        """Import each of rolecall's names from the file that defines it."""
-        lines = []
-        for name in filter(None, map(str.strip, re.sub(r"#.*|[()]", "", statement[2]).split(","))):
-            value = getattr(import_module(statement[1]), name.split()[0])
-            home = getattr(value, "__module__", statement[1])
-            if not home.startswith(("modeling_", "rolecall_core.")) or "." not in home:
-                return statement[0]
-            pending.append(Path(inspect.getfile(import_module(home))))
-            lines.append(f"from .{pending[-1].stem} import {name}")
-        return "\n".join(lines)
 
+@contextmanager
+def replacing_code(folder: Path) -> Iterator[None]:
+    """Afterwards, delete the files that the folder's checkpoint ran before, and runs no longer."""
+
+    def in_use() -> set[Path]:
+        config, processor = (read_settings(folder / name) for name in (CONFIG_NAME, PROCESSOR_NAME))
+        return named_code(folder, config) | named_code(folder, processor) if "format_version" in config else set()
+
+    before = in_use()
+    yield
+    for file in before - in_use():
+        file.unlink(missing_ok=True)
+
+
+def named_code(folder: Path, settings: Mapping[str, Any]) -> set[Path]:
+    """Return the folder's files that these settings name, and those that they import."""
+    pipelines = (task["impl"] for task in settings.get("custom_pipelines", {}).values())
+    pending = [reference.partition(".")[0] for reference in (*settings.get("auto_map", {}).values(), *pipelines)]
+    files = set()
     while pending:
-        if (source := pending.pop()).name in files:
-            continue
-        code = source.read_text(encoding="utf-8")
-        files[source.name] = _CORE_IMPORT.sub(r"from .\1 import", _MODEL_IMPORT.sub(flatten, code))
-        pending += (source.with_name(f"{module}.py") for module in _SIBLING_IMPORT.findall(code))
-        pending += (Path(__file__).with_name(f"{module}.py") for module in _CORE_IMPORT.findall(code))
+        file = folder / f"{(module := pending.pop())}.py"
+        if module.isidentifier() and file not in files and file.is_file():
+            files.add(file)
+            pending += map(bytes.decode, _SIBLING_IMPORT.findall(file.read_bytes()))
     return files
 
 
-def check_shares(config: Any, *names: str) -> None:
-    for name in names:
-        if not 0 <= getattr(config, name) <= 1:
-            raise RolecallError(f"{name} must lie between 0 and 1, not {getattr(config, name)}.")
+def read_settings(file: Path) -> dict[str, Any]:
+    """Return a JSON file's object, or nothing if there is none."""
+    try:
+        settings = json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return settings if isinstance(settings, dict) else {}

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+from huggingface_hub import ModelCard
+
 COMMIT = "1" * 40
 
 
@@ -42,6 +44,11 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(
                 {"objects": [item | {"actions": {"upload": {"href": f"http://{self.headers['Host']}/"}}}]}
             )
+        if self.path.endswith("/validate-yaml"):
+            data = ModelCard(json.loads(body)["content"]).data
+            kinds = [result.dataset_type for result in data.eval_results or ()]
+            if not all(re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", kind, re.ASCII) for kind in kinds):
+                return self.reply({"errors": [{"message": "dataset.type fails to match the pattern"}]}, "Invalid", 400)
         if "/paths-info/" in self.path:
             return self.reply([])
         if "/commit/" in self.path:
@@ -58,8 +65,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         path, files = unquote(urlsplit(self.path).path), self.server.repos.get(self.repo)
-        if files is None:
+        token = self.server.tokens.get(self.repo)
+        if files is None or (token and self.headers["Authorization"] != f"Bearer {token}"):
             return self.reply({}, "RepoNotFound")
+        revision = (re.search(r"/(?:resolve|tree|revision)/([^/]+)", path) or [None, "main"])[1]
+        if self.repo in self.server.branches and revision not in (self.server.branches[self.repo], COMMIT):
+            return self.reply({}, "RevisionNotFound")
         if "/resolve/" in path:
             name = path.partition("/resolve/")[2].partition("/")[2]
             self.server.fetched.append(name)
@@ -69,7 +80,8 @@ class Handler(BaseHTTPRequestHandler):
             listed = [name for name in files if name.startswith(folder)]
             entries = [{"type": "file", "path": name, "size": len(files[name]), "oid": COMMIT} for name in listed]
             return self.reply(entries) if entries else self.reply({}, "EntryNotFound")
-        return self.reply({"id": self.repo, "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]})
+        siblings, private = [{"rfilename": name} for name in files], self.server.private.get(self.repo, False)
+        return self.reply({"id": self.repo, "sha": COMMIT, "private": private, "siblings": siblings})
 
     do_HEAD = do_GET
 
@@ -106,6 +118,7 @@ def serve(folder):
             return result
 
         hub.repos, hub.private, hub.fetched, hub.run = {}, {}, [], run
+        hub.tokens, hub.branches = {}, {}  # for a repository that has one: its only token, and its only branch
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         try:
             yield hub

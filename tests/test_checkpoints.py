@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cases
 import pytest
+import torch
 from transformers import AutoModel
 
 import rolecall
@@ -82,10 +83,15 @@ def test_plain_transformers_loads_it_offline_without_rolecall_and_again_after_a_
 
 
 def test_a_checkpoint_is_flat_versioned_and_holds_no_pickle_or_local_path(checkpoint, tmp_path_factory):
-    assert {file.suffix for file in checkpoint.iterdir()} == {".json", ".md", ".py", ".safetensors"}
+    assert {file.suffix for file in checkpoint.iterdir() if file.name != ".cache"} == {
+        ".json",
+        ".md",
+        ".py",
+        ".safetensors",
+    }
     assert json.loads((checkpoint / "config.json").read_text())["format_version"] == 1
     local = str(tmp_path_factory.getbasetemp()).encode()
-    assert [file.name for file in checkpoint.iterdir() if local in file.read_bytes()] == []
+    assert [file.name for file in checkpoint.rglob("*.*") if file.is_file() and local in file.read_bytes()] == []
 
 
 def test_load_runs_no_code_from_the_checkpoint(checkpoint):
@@ -116,10 +122,66 @@ def test_weights_that_do_not_match_the_config_are_refused(rose_checkpoint, tmp_p
         rolecall.load(tmp_path / "model")
 
 
-def test_a_checkpoint_without_its_tokenizer_is_refused(checkpoint):
-    (checkpoint / "tokenizer.json").unlink()
-    with pytest.raises(RolecallError, match=r"tokenizer\.json"):
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+@pytest.mark.parametrize("content", [None, "", "{}"])
+def test_a_missing_or_empty_tokenizer_file_is_named(checkpoint, name, content):
+    (checkpoint / name).unlink()
+    if content is not None:
+        (checkpoint / name).write_text(content)
+    with pytest.raises(RolecallError, match=f"Copy or download its .*{name}"):
         rolecall.load(checkpoint)
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o007, 0o660)])
+def test_saved_files_follow_the_umask_and_other_files_keep_their_modes(rose, tmp_path, umask, mode):
+    (tmp_path / "hers.safetensors").touch(0o600)
+    before = os.umask(umask)
+    try:
+        rose.save_pretrained(tmp_path, max_shard_size="100KB")
+    finally:
+        os.umask(before)
+    modes = {file.name: file.stat().st_mode & 0o777 for file in tmp_path.rglob("*") if file.is_file()}
+    assert (modes.pop("hers.safetensors"), set(modes.values())) == (0o600, {mode})
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", torch.bfloat16])
+def test_load_casts_the_weights_after_it_has_checked_them(checkpoint, caplog, dtype):
+    for file in checkpoint.glob("*.py"):
+        file.write_text("# from another release")
+    extract = rolecall.load(checkpoint, dtype=dtype)
+    assert {weight.dtype for weight in extract.model.parameters()} == {torch.bfloat16}
+    assert extract("Acme hired Bo.")["events"][0]["type"] == "Hire"
+    assert "cannot be checked" not in caplog.text
+
+
+def test_load_wraps_a_model_in_memory(checkpoint):
+    expected = rolecall.load(checkpoint)
+    model = AutoModel.from_pretrained(checkpoint, trust_remote_code=True)
+    assert rolecall.load(model).model is model
+    assert rolecall.load(model, batch_size=2)(TEXTS) == expected(TEXTS, batch_size=2)
+    built = type(expected.model)(expected.model.config)
+    built.load_state_dict(model.state_dict())
+    for given in expected.processor, expected.tokenizer:
+        assert rolecall.load(built, tokenizer=given)(TEXTS[0]) == expected(TEXTS[0])
+    with pytest.raises(RolecallError, match="tokenizer=processor"):
+        rolecall.load(built)
+
+
+def test_load_refuses_what_it_cannot_apply(rose, rose_checkpoint):
+    with pytest.raises(RolecallError, match='dtype "int8"'):
+        rolecall.load(rose_checkpoint, dtype="int8")
+    with pytest.raises(RolecallError, match="model in memory"):
+        rolecall.load(rose.model, dtype="bfloat16")
+    with pytest.raises(RolecallError, match="not a Linear"):
+        rolecall.load(torch.nn.Linear(1, 1))
+
+
+def test_the_working_directory_may_be_the_checkpoint(kind, checkpoint):
+    (checkpoint / f"modeling_{kind}.py").write_text("raise SystemExit('ran')")  # Release 0.1.0 saved such a file.
+    command = [sys.executable, "-m", "rolecall", "extract", ".", "--text", "Acme hired Bo."]
+    result = subprocess.run(command, cwd=checkpoint, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["events"][0]["type"] == "Hire"
 
 
 def test_a_backbone_or_an_empty_folder_is_not_a_checkpoint(encoder, tmp_path):

@@ -1,7 +1,9 @@
 """Model cards, and models that go to a mock of the Hub and come back."""
 
+import hashlib
 import json
 import re
+import shutil
 
 import cases
 import mock_hub
@@ -42,6 +44,75 @@ exec(sys.argv[1])
 """
 
 
+TO_A_PUBLIC_REPOSITORY = """
+import sys, rolecall
+from rolecall.cli import main
+from transformers import AutoModel, Trainer, TrainingArguments
+
+data, encoder, checkpoint, says_public = sys.argv[1:]
+options = {"private": False} if says_public == "True" else {}
+extract = rolecall.load(checkpoint)
+
+def command():
+    flags = ["--push-to-hub", "--hub-model-id", "me/open", *["--hub-private-repo", "false"] * bool(options)]
+    try:
+        main(["train", "--dataset", data, "--backbone", encoder, "--max-steps=1", "--output-dir", "out", *flags])
+    except SystemExit as stop:
+        if stop.code:
+            raise ValueError("is public")
+
+def trainer(push_to_hub):
+    arguments = TrainingArguments(
+        "stock", hub_model_id="me/open", hub_private_repo=options.get("private"), push_to_hub=push_to_hub
+    )
+    trainer = Trainer(extract.model, arguments, processing_class=extract.processor)
+    trainer.add_callback(rolecall.EventCallback(trainer, [{"text": "Hi.", "events": []}]))
+    return trainer
+
+for push in (
+    lambda: trainer(True),
+    lambda: trainer(False).push_to_hub(),
+    command,
+    lambda: extract.push_to_hub("me/open", **options),
+    lambda: extract.model.push_to_hub("me/open", **{"private": True} | options),
+    lambda: extract.processor.push_to_hub("me/open", **options),
+    lambda: extract.model.config.push_to_hub("me/open", **options),
+    lambda: extract.save_pretrained("saved", push_to_hub=True, repo_id="me/open", **options),
+    lambda: AutoModel.from_pretrained(checkpoint, trust_remote_code=True).push_to_hub("me/open", **options),
+):
+    try:
+        push()
+        print("pushed")
+    except ValueError as error:
+        print("refused" if "is public" in str(error) else error)
+"""
+WITH_DIGESTS = """
+import rolecall
+from huggingface_hub import HfApi
+from rolecall.cli import main
+
+rolecall.load("new").push_to_hub("me/new")
+rolecall.load("released").push_to_hub("me/released")
+rolecall.load("released").model.config.push_to_hub("me/config")
+HfApi().upload_folder(repo_id=HfApi().create_repo("me/folder").repo_id, folder_path="new")
+main(["evaluate", "me/new", "--dataset", "Rød avis.jsonl", "--json"])
+"""
+FROM_THE_HUB = """
+import rolecall
+from transformers import logging, pipeline
+
+logging.set_verbosity_warning()
+print(pipeline("event-extraction", model="me/plain", trust_remote_code=True)("Acme hired Bo.")["events"][0]["type"])
+for trusted in False, True:
+    for options in {"revision": "v2"}, {"token": "hf_hers"}, {"revision": "v2", "token": "hf_hers"}:
+        try:
+            extract = rolecall.load(f"me/hers-{trusted}", trust_remote_code=trusted, **options)
+            print(extract("Acme hired Bo.")["events"][0]["type"])
+        except rolecall.RolecallError:
+            print("refused")
+"""
+
+
 def snippet(card):
     return re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
 
@@ -69,6 +140,58 @@ def test_only_the_model_goes_up_in_private_and_it_loads_back_without_rolecall(
     assert 'model="me/model"' in usage
     expected = [pipeline("Acme hired Bo.") for pipeline in (rose, rose, noreventgen)]
     assert json.loads(pulled.stdout.splitlines()[0])[:3] == expected
+
+
+@pytest.mark.parametrize("says_public", [False, True])
+def test_nothing_goes_to_a_public_repository_unless_public_is_asked_for(
+    encoder, cases_folder, rose_checkpoint, tmp_path, says_public
+):
+    with mock_hub.serve(tmp_path) as hub:
+        hub.repos["me/open"], hub.private["me/open"] = {"README.md": b"Mine."}, False
+        result = hub.run(TO_A_PUBLIC_REPOSITORY, cases_folder, encoder, rose_checkpoint, says_public)
+    assert result.stdout.split() == ["pushed" if says_public else "refused"] * 9
+    assert (hub.repos["me/open"] == {"README.md": b"Mine."}) != says_public
+    assert (tmp_path / "out").exists() == ("Step 1/1" in result.stderr) == says_public
+    assert ("--hub-private-repo false" in result.stderr) != says_public
+
+
+def test_digests_of_the_training_texts_serve_evaluate_in_the_local_folder_and_are_never_uploaded(
+    cli, encoder, tmp_path
+):
+    records = [tiny.record(f"{SECRET} {number}.", ("Hire", "hired", ("Person", "Cy"))) for number in range(20)]
+    data, new, released = tiny.write(tmp_path / "Rød avis.jsonl", records), tmp_path / "new", tmp_path / "released"
+    assert cli("train", "--dataset", data, "--backbone", encoder, "--output-dir", new, "--max-steps", 1).code == 0
+    # Release 0.1.0 kept them in config.json.
+    shutil.copytree(new, released, ignore=shutil.ignore_patterns(".cache"))
+    digests = {"training_data": rolecall.load(new).model.config.training_data}
+    (released / "config.json").write_text(json.dumps(json.loads((new / "config.json").read_text()) | digests))
+    rolecall.load(released).save_pretrained(tmp_path / "saved")
+    for folder in new, released, tmp_path / "saved":
+        assert json.loads(cli("evaluate", folder, "--dataset", data, "--json").out)["trg_c"]["gold"] == 2
+
+    with mock_hub.serve(tmp_path) as hub:
+        evaluated = hub.run(WITH_DIGESTS)
+    assert "Only the folder that training wrote knows" in evaluated.stderr
+    uploaded = b"".join(content for files in hub.repos.values() for content in files.values())
+    assert [name for name, files in hub.repos.items() if "config.json" in files] == list(hub.repos)
+    for record in records:
+        digest = hashlib.sha256(record["text"].encode()).hexdigest()[:12]
+        assert digest in json.dumps(digests)
+        assert digest.encode() not in uploaded + (tmp_path / "saved/config.json").read_bytes()
+    assert digests["training_data"]["fingerprint"].encode() not in uploaded
+    result = ModelCard(hub.repos["me/new"]["README.md"].decode()).data.eval_results[0]
+    assert (result.dataset_name, result.dataset_type) == ("Rød avis.jsonl", "Rd-avis.jsonl")
+
+
+def test_a_model_on_the_hub_loads_with_three_warnings_and_by_revision_and_token(rose_checkpoint, tmp_path):
+    files = {file.name: file.read_bytes() for file in rose_checkpoint.iterdir() if file.is_file()}
+    with mock_hub.serve(tmp_path) as hub:
+        hub.repos["me/plain"] = files
+        for name in "me/hers-False", "me/hers-True":
+            hub.repos[name], hub.tokens[name], hub.branches[name] = files, "hf_hers", "v2"
+        result = hub.run(FROM_THE_HUB)
+    assert result.stdout.split() == ["Hire", *["refused", "refused", "Hire"] * 2]
+    assert result.stderr.count("A new version of the following files was downloaded") == 3
 
 
 @pytest.mark.parametrize("kind", ["rose", "noreventgen"])
@@ -127,6 +250,13 @@ def test_any_change_to_a_loaded_model_takes_the_scores_off_its_card(rose_checkpo
     change(model)
     model.save_pretrained(tmp_path)
     assert "model-index" not in (tmp_path / "README.md").read_text()
+
+
+def test_a_card_from_before_a_setting_existed_is_not_taken_for_an_edited_one(rose_checkpoint, tmp_path):
+    card = shutil.copytree(rose_checkpoint, tmp_path / "model") / "README.md"
+    card.write_text(card.read_text().replace("use_roif: true\n", ""))
+    rolecall.load(card.parent).model.bfloat16().save_pretrained(card.parent)
+    assert "model-index" not in card.read_text()
 
 
 def test_training_again_replaces_its_own_card_and_never_the_users_readme(cli, encoder, cases_folder, tmp_path):

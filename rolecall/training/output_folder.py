@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,16 @@ from transformers.trainer import TRAINER_STATE_NAME, TRAINING_ARGS_NAME
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
 
 from rolecall.checkpoints import MODEL_CLASSES
-from rolecall_core.card import CARD_NAME, model_card
+from rolecall_core.card import CARD_NAME, is_generated
+from rolecall_core.config_base import TRAINING_DATA_FILE
 from rolecall_core.errors import RolecallError
+from rolecall_core.standalone import replacing_code
 
 # Saving and `Trainer` set these, and the token ids.
-_NOT_SETTINGS = {"architectures", "auto_map", "dtype", "transformers_version", "use_cache", "probe", "provenance"}
+_NOT_SETTINGS = {
+    *("architectures", "auto_map", "custom_pipelines", "dtype", "transformers_version", "use_cache"),
+    *("probe", "provenance"),
+}
 _STAGING = ".saving"
 
 
@@ -42,8 +48,8 @@ def check_folder(folder: Path, resume: str | bool | None, overwrite: bool) -> Pa
 
 
 def check_same_run(checkpoint: Path, config: Any) -> None:
-    saved = json.loads((checkpoint / CONFIG_NAME).read_text(encoding="utf-8"))
-    current = json.loads(config.to_json_string())
+    saved = config.get_config_dict(checkpoint)[0]
+    current = json.loads(config.to_json_string()) | {"training_data": config.training_data}
     keys = [key for key in current if key not in _NOT_SETTINGS and not key.endswith("_token_id")]
     before, now = (side.get("provenance", {}).get("settings", {}) for side in (saved, current))
     changed = [key for key in keys if saved.get(key) != current[key]]
@@ -55,32 +61,55 @@ def check_same_run(checkpoint: Path, config: Any) -> None:
         )
 
 
+@contextmanager
+def saving_to(part: Path) -> Iterator[None]:
+    """If this part of the output folder cannot be written, remove what there is of it, and say how to go on."""
+    try:
+        yield
+    except RolecallError:
+        raise
+    except Exception as error:  # torch, safetensors and tokenizers each report a full disk in a way of their own.
+        folder = part.parent
+        free, whole = shutil.disk_usage(folder).free, whole_checkpoints(folder)
+        if part not in whole:
+            shutil.rmtree(part, ignore_errors=True)
+        then = f"add --resume-from-checkpoint to go on from {whole[-1].name}" if whole else "train again"
+        raise RolecallError(
+            f"Training could not save to {folder}, where {free // 10**6:,} MB were free. If the disk or your quota is "
+            f"full, make room, and {then}. The error was: {' '.join(str(error).split())}"
+        ) from error
+
+
 def save_finished(trainer: Any, folder: Path, keep_checkpoints: bool) -> None:
     """Move config.json in last: it marks a finished model, so a run that is killed here can still be resumed."""
     staging = folder / _STAGING
     if trainer.is_world_process_zero():
         shutil.rmtree(staging, ignore_errors=True)
-    trainer.save_model(str(staging))
+    with saving_to(staging):
+        trainer.save_model(str(staging))
     if not trainer.is_world_process_zero():
         return
     (staging / TRAINING_ARGS_NAME).unlink()  # a pickle, with local paths in it
     if (folder / CARD_NAME).exists() and not _is_generated_card(folder, staging):
         (staging / CARD_NAME).rename(staging / "MODEL_CARD.md")
-    (folder / CONFIG_NAME).unlink(missing_ok=True)
-    for file in sorted(staging.iterdir(), key=lambda file: (file.name == CONFIG_NAME, file.name != SAFE_WEIGHTS_NAME)):
-        file.replace(folder / file.name)
+    files = (file.relative_to(staging) for file in staging.rglob("*") if file.is_file())
+    (folder / TRAINING_DATA_FILE).parent.mkdir(parents=True, exist_ok=True)
+    with replacing_code(folder):
+        (folder / CONFIG_NAME).unlink(missing_ok=True)
+        for file in sorted(files, key=lambda file: (file.name == CONFIG_NAME, file.name != SAFE_WEIGHTS_NAME)):
+            (staging / file).replace(folder / file)
     for unwanted in [staging] if keep_checkpoints else [staging, *whole_checkpoints(folder)]:
         shutil.rmtree(unwanted)
 
 
 def _is_generated_card(folder: Path, staging: Path) -> bool:
     """The folder's README may be the user's own, an earlier model's card, or this one's from a save that was killed."""
-    cards = [(staging / CARD_NAME).read_bytes()]
-    if (folder / CONFIG_NAME).exists():
-        with suppress(Exception):  # whatever that config is, it is then not the source of the README
-            kind = json.loads((folder / CONFIG_NAME).read_text(encoding="utf-8"))["model_type"]
-            cards.append(model_card(MODEL_CLASSES[kind].config_class.from_pretrained(folder)).encode())
-    return (folder / CARD_NAME).read_bytes() in cards
+    card = (folder / CARD_NAME).read_bytes()
+    with suppress(Exception):  # whatever config is there, if any, it is then not the source of the README
+        kind = json.loads((folder / CONFIG_NAME).read_text(encoding="utf-8"))["model_type"]
+        if is_generated(card, MODEL_CLASSES[kind].config_class.from_pretrained(folder)):
+            return True
+    return card == (staging / CARD_NAME).read_bytes()
 
 
 def whole_checkpoints(folder: Path) -> list[Path]:

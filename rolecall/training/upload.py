@@ -38,7 +38,8 @@ def check_access(options: Mapping[str, Any]) -> None:
 
 
 def upload(pipeline: EventPipeline, options: Mapping[str, Any], folder: Path) -> None:
-    retry = f"rolecall.load({str(folder)!r}).push_to_hub({options['repo_id']!r})"
+    again = "".join(f", {name}={options[name]!r}" for name in ("private", "revision") if name in options)
+    retry = f"rolecall.load({str(folder)!r}).push_to_hub({options['repo_id']!r}{again})"
     with _explained("The model is saved, but its upload failed", f"To try again, in Python: {retry}"):
         logger.info("Uploaded it: %s", pipeline.push_to_hub(**options).commit_url)
 
