@@ -12,15 +12,39 @@ from rolecall_core.linear import linear
 FAST_MODEL_TYPES = ("t5", "mt5")
 CACHE_STEPS = 32
 
+# Where the modules of a stock T5 are defined, and the few of PyTorch's that it also uses.
+_STOCK_HOMES = (
+    *(f"transformers.models.{kind}.modeling_{kind}" for kind in FAST_MODEL_TYPES),
+    *("transformers.activations", "torch.nn.modules.activation"),
+)
+_STOCK_CLASSES = (nn.Linear, nn.Embedding, nn.Dropout, nn.ModuleList)
+# transformers leaves these hooks on a model that was once asked for hidden states. They only read.
+_READING_HOOKS = "transformers.utils.output_capturing"
+
 
 def is_supported(backbone: Any) -> bool:
-    """Say whether the weights are plain ones: not quantised, adapted, offloaded or of mixed precision."""
-    if backbone.config.model_type not in FAST_MODEL_TYPES:
+    """This file reads the weights and calls few of the modules, so all must be stock ones, with plain weights.
+
+    In float16, stock T5 also clamps each layer's output.
+    """
+    if backbone.config.model_type not in FAST_MODEL_TYPES or backbone.dtype == torch.float16:
         return False
-    projections = (module for name, module in backbone.named_modules() if name.endswith((".q", ".v", ".wo")))
-    return all(
-        type(module) is nn.Linear and (module.weight.dtype, module.weight.device) == (backbone.dtype, backbone.device)
-        for module in projections
+    if nn.modules.module._global_forward_hooks or nn.modules.module._global_forward_pre_hooks:
+        return False
+    plain = nn.Parameter, backbone.dtype, backbone.device
+    return all(map(_is_stock, backbone.modules())) and all(
+        (type(weight), weight.dtype, weight.device) == plain and name.endswith(".weight")
+        for name, weight in backbone.named_parameters()
+    )
+
+
+def _is_stock(module: nn.Module) -> bool:
+    kind, hooks = type(module), (*module._forward_pre_hooks.values(), *module._forward_hooks.values())
+    return (
+        (kind in _STOCK_CLASSES or kind.__module__ == kind.forward.__module__ in _STOCK_HOMES)
+        and not module.training
+        and vars(module).keys().isdisjoint(("forward", "generate"))
+        and all(getattr(hook, "__module__", None) == _READING_HOOKS for hook in hooks)
     )
 
 

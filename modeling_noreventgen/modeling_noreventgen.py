@@ -12,6 +12,7 @@ from rolecall_core.model_base import EventModel
 from rolecall_core.padding import IGNORE
 
 from .configuration_noreventgen import NorEventGenConfig
+from .fast_t5 import is_supported
 from .packing import is_worth_packing, packed_logits
 from .pipeline_noreventgen import NorEventGenPipeline
 
@@ -58,14 +59,21 @@ class NorEventGenForEventGeneration(EventModel, PreTrainedModel, GenerationMixin
         attention_mask: Tensor | None = None,
         labels: Tensor | None = None,  # (batch, target tokens), -100 at padding
         num_items_in_batch: Tensor | int | None = None,  # the target tokens of the whole update
+        token_type_ids: Tensor | None = None,  # some tokenizers give them, and no encoder-decoder reads them
+        return_dict: bool | None = None,
         **kwargs: Any,
-    ) -> Seq2SeqLMOutput:
+    ) -> Seq2SeqLMOutput | tuple[Any, ...]:
         """Run the backbone. Its own loss is a mean over one batch, which is wrong under gradient accumulation.
 
-        In training mode, a batch with labels and no other options gets its loss alone.
+        In training mode, a batch with labels and no other options gets its loss alone. With neither labels nor inputs
+        for the decoder, the outputs are those of the decoder's first step.
         """
         if labels is None:
-            return self.backbone(input_ids=input_ids, attention_mask=attention_mask, **kwargs)
+            given = (kwargs.get(name) for name in ("decoder_input_ids", "decoder_inputs_embeds"))
+            if input_ids is not None and all(value is None for value in given):
+                start = self.generation_config.decoder_start_token_id
+                kwargs["decoder_input_ids"] = input_ids.new_full((len(input_ids), 1), start)
+            return self.backbone(input_ids=input_ids, attention_mask=attention_mask, return_dict=return_dict, **kwargs)
         real, loss_alone = labels != IGNORE, self.training and not kwargs
         ids = kwargs.setdefault("decoder_input_ids", self.prepare_decoder_input_ids_from_labels(labels))
         output: Any = {}
@@ -76,19 +84,23 @@ class NorEventGenForEventGeneration(EventModel, PreTrainedModel, GenerationMixin
             logits = output["logits"].flatten(0, 1)
         total = F.cross_entropy(logits.float(), labels.flatten(), reduction="sum")
         count = real.sum() if num_items_in_batch is None else num_items_in_batch
-        return Seq2SeqLMOutput(loss=total / count, **({} if loss_alone else output))
+        output = Seq2SeqLMOutput(loss=total / count, **({} if loss_alone else output))
+        return output.to_tuple() if return_dict is False else output
 
     def probe_outputs(self, input_ids: Tensor) -> list[Tensor]:
-        return [type(self).forward(self, input_ids, decoder_input_ids=input_ids[:, :4], use_cache=False).logits]
+        output: Any = type(self).forward(self, input_ids, decoder_input_ids=input_ids[:, :4], use_cache=False)
+        return [output.logits]
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         shifted = F.pad(labels[:, :-1], (1, 0), value=self.generation_config.decoder_start_token_id)
         return shifted.masked_fill(shifted == IGNORE, self.generation_config.pad_token_id)
 
-    def generate(self, *args: Any, **kwargs: Any) -> Any:
+    def decodes_as_stock_t5(self) -> bool:
+        """Say whether the fast decoder computes just what `generate` does."""
+        is_own = getattr(self.generate, "__func__", None) is NorEventGenForEventGeneration.generate
+        return is_own and is_supported(self.backbone)
+
+    def generate(self, *args: Any, token_type_ids: Tensor | None = None, **kwargs: Any) -> Any:
         """The backbone's stock `generate`, with no constraint. The pipeline is what yields records."""
         self.backbone.generation_config = self.generation_config
         return self.backbone.generate(*args, **kwargs)
-
-
-NorEventGenForEventGeneration.register_for_auto_class("AutoModel")
