@@ -1,4 +1,4 @@
-"""Train either model with the stock `Trainer` or `Seq2SeqTrainer`, then score it with an `evaluate` metric.
+"""Train either model with a stock trainer, keep its best step by F1, and score that with an `evaluate` metric.
 
 python examples/stock_trainer.py rose sentence-transformers/all-MiniLM-L6-v2 DATA out
 python examples/stock_trainer.py noreventgen google-t5/t5-small DATA out
@@ -20,13 +20,26 @@ def main(kind: str, backbone: str, dataset: str, folder: str, steps: str = "2000
     trainer_class, arguments_class = (
         (Trainer, TrainingArguments) if kind == "rose" else (Seq2SeqTrainer, Seq2SeqTrainingArguments)
     )
+    arguments = arguments_class(
+        folder,
+        max_steps=int(steps),
+        learning_rate=float(rate),
+        warmup_steps=0.1,
+        eval_strategy="steps",
+        eval_steps=0.25,
+        save_steps=0.25,
+        metric_for_best_model="arg_c",
+        load_best_model_at_end=True,
+    )
     trainer = trainer_class(
         model=model,
-        args=arguments_class(folder, max_steps=int(steps), learning_rate=float(rate), warmup_steps=0.1),
+        args=arguments,
         train_dataset=processor.training_rows(data["train"]),
+        eval_dataset=[],  # rows for a validation loss, which F1 does not need
         data_collator=processor.collate,
         processing_class=processor,
     )
+    trainer.add_callback(rolecall.EventCallback(trainer, data["validation"]))
     trainer.train()
     trainer.save_model()
 

@@ -35,6 +35,7 @@ class RoseEmbeddings(nn.Module):
         prompt_ids: Tensor | None,
         slot_ranks: Tensor | None,
         event_ranks: Tensor | None,
+        token_type_ids: Tensor | None = None,
     ) -> Tensor:
         if self.training and self.config.token_dropout and event_ranks is not None:
             dropped = (torch.rand(input_ids.shape, device=input_ids.device) < self.config.token_dropout) & (
@@ -50,7 +51,8 @@ class RoseEmbeddings(nn.Module):
                 embedded = embedded + table(ranks.clamp(max=MAX_RANK))
         if position_ids is None:
             position_ids = torch.arange(input_ids.shape[1], device=input_ids.device)
-        embedded = embedded + self.token_type_embeddings.weight[0]
+        types = self.token_type_embeddings
+        embedded = embedded + (types.weight[0] if token_type_ids is None else types(token_type_ids))
         return self.LayerNorm(embedded + self.position_embeddings(position_ids + self.config.position_offset))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -29,6 +30,7 @@ class RoseOutput(ModelOutput):
     last_hidden_state: Tensor | None = None  # (batch, tokens, hidden): the decoder's
     roif_weights: Tensor | None = None  # (batch, slots, tokens), with output_attentions
     attentions: tuple[Tensor, ...] | None = None  # (batch, heads, tokens, tokens) for each layer
+    hidden_states: tuple[Tensor, ...] | None = None  # (batch, tokens, hidden): the embeddings', then each layer's
 
 
 class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
@@ -83,18 +85,28 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         trigger_counts: Tensor | None = None,
         output_attentions: bool | None = None,
         num_items_in_batch: Tensor | int | None = None,  # the rows of the whole update, if not this batch's
-    ) -> RoseOutput:
-        """Take a batch from `RoseProcessor`. The loss is the mean over its rows."""
+        token_type_ids: Tensor | None = None,  # (batch, tokens)
+        output_hidden_states: bool | None = None,
+        return_dict: bool | None = None,
+    ) -> RoseOutput | tuple[Any, ...]:
+        """Take a batch from `RoseProcessor`, or from a tokenizer for its states alone. The loss is a mean over rows."""
+        if output_hidden_states is None:
+            output_hidden_states = self.config.output_hidden_states
         output_attentions = self.config.output_attentions if output_attentions is None else output_attentions
         slots = None
         if not (trigger_positions is None or slot_positions is None or slot_events is None or slot_nodes is None):
             slots = Slots(trigger_positions, slot_positions, slot_events, slot_nodes)
-        embedded = self.embeddings(input_ids, position_ids, prompt_ids, slot_ranks, event_ranks)
+        embedded = self.embeddings(input_ids, position_ids, prompt_ids, slot_ranks, event_ranks, token_type_ids)
         real = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        encoded, decoded, attentions = self._encode_and_decode(embedded, real, slots, output_attentions)
-        output = RoseOutput(last_hidden_state=decoded, attentions=tuple(attentions) if output_attentions else None)
+        layers: list[Tensor] | None = [] if output_hidden_states else None
+        encoded, decoded, attentions = self._encode_and_decode(embedded, real, slots, output_attentions, layers)
+        output = RoseOutput(
+            last_hidden_state=decoded,
+            attentions=tuple(attentions) if output_attentions else None,
+            hidden_states=None if layers is None else (*layers, decoded),
+        )
         if word_starts is None or word_ends is None:
-            return output
+            return output.to_tuple() if return_dict is False else output
 
         is_word = word_starts > 0
         is_word[:, 0] = True
@@ -117,11 +129,12 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
                 losses.append(trigger_loss(found, types, trigger_labels, trigger_spans, trigger_counts))
         rows = len(input_ids) if num_items_in_batch is None else num_items_in_batch
         loss = torch.stack(losses).sum() / rows if losses else None
-        return RoseOutput(loss=loss, **results, **output)
+        output = RoseOutput(loss=loss, **results, **output)
+        return output.to_tuple() if return_dict is False else output
 
     def probe_outputs(self, input_ids: Tensor) -> list[Tensor]:
         words = torch.arange(8, device=input_ids.device)[None]
-        run = partial(type(self).forward, self, input_ids, word_starts=words, word_ends=words)
+        run: Any = partial(type(self).forward, self, input_ids, word_starts=words, word_ends=words)
         plain = run()
         outputs = [plain[name] for name in ("last_hidden_state", "trigger_logits", "type_logits") if name in plain]
         if self.config.nodes:
@@ -139,9 +152,12 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         return outputs
 
     def _encode_and_decode(
-        self, embedded: Tensor, real: Tensor, slots: Slots | None, output_attentions: bool
+        self, embedded: Tensor, real: Tensor, slots: Slots | None, output_attentions: bool, inputs: list[Tensor] | None
     ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """Equation 7. Unless all are asked for, only the attention rows that RoIF reads are computed."""
+        """Equation 7. Unless all are asked for, only the attention rows that RoIF reads are computed.
+
+        Each layer's input is added to `inputs`.
+        """
         padding = _padding(real.bool(), embedded)
         graph = None if self.graph is None else self.graph(embedded, padding, slots)
         every_row = torch.arange(real.shape[1], device=real.device).expand_as(real) if output_attentions else None
@@ -152,6 +168,8 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
             rows = every_row
             if rows is None and ends_encoder and self.fusion is not None and slots is not None:
                 rows = slots.node_positions
+            if inputs is not None:
+                inputs.append(hidden)
             hidden, weights = layer(hidden, padding[:, None, None], graph, rows, encoded)
             attentions.append(weights)
             if ends_encoder:
@@ -161,6 +179,3 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
 
 def _padding(real: Tensor, like: Tensor) -> Tensor:
     return like.new_zeros(real.shape).masked_fill(~real, -torch.inf)
-
-
-RoseForMultiEventArgExtraction.register_for_auto_class("AutoModel")

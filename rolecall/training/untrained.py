@@ -1,29 +1,73 @@
 """An untrained model and its processor, for people who write their own training loop."""
 
+import json
 import os
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from rolecall_core.errors import RolecallError
-from rolecall_core.schema import derive_schema
+from rolecall_core.schema import Schema
 from rolecall_core.scoring import check_side
 
 from .plan import Labelled, Task
-from .run import MODELS, language_code
+from .run import MODELS, choose_schema, language_code
+
+GivenSchema = str | os.PathLike[str] | Mapping[str, Any] | Schema
+_NO_DATA = Labelled([], [])
 
 
 def new_model(
-    kind: str, backbone: str | os.PathLike[str], records: Iterable[Any], *, language: str = "en", **settings: Any
+    kind: str,
+    backbone: str | os.PathLike[str],
+    records: Iterable[Any],
+    *,
+    schema: GivenSchema | None = None,
+    language: str = "en",
+    **settings: Any,
 ) -> tuple[Any, Any]:
-    """Return the model and processor with which `rolecall train` would start on these training records."""
+    """Return the model and processor with which `rolecall train` would start on these training records.
+
+    `schema` is a schema file, a dict in that file's shape, or another model's `config.schema`.
+    """
     if kind not in MODELS:
         raise RolecallError(f'There is no model "{kind}". The models are: {", ".join(MODELS)}.')
     if unknown := sorted(name for name in settings if not hasattr(MODELS[kind].config_class, name)):
         raise RolecallError(f"{kind} has no setting {unknown[0]}. They are listed in docs/{kind}.md.")
     gold = check_side(records, "record")
-    if not (schema := derive_schema(gold)):
+    if not any(record["events"] for record in gold):
         raise RolecallError("The records have no events. Label some: see docs/data.md.")
     training = Labelled(gold, [f"record {number + 1}" for number in range(len(gold))])
-    task = Task(os.fspath(backbone), schema, training, Labelled([], []), settings, language_code(language))
+    types, translations = _schema(schema, training)
+    task = Task(os.fspath(backbone), types, training, _NO_DATA, settings, language_code(language), translations)
     prepared = MODELS[kind].prepare(task)
     return prepared.model, prepared.processor
+
+
+def _schema(given: GivenSchema | None, training: Labelled) -> tuple[Schema, dict[str, str]]:
+    """A schema in memory is read as a file is, so that it meets the same checks."""
+    if given is None or isinstance(given, str | os.PathLike):
+        return choose_schema(None if given is None else Path(given), training, _NO_DATA)
+    try:
+        text = json.dumps(dict(given) if isinstance(given, Mapping) else _as_mapping(given), ensure_ascii=False)
+    except (KeyError, TypeError):
+        raise RolecallError(
+            'Give as the schema a file, a dict such as {"Hire": ["Employer", "Person"]}, or a model\'s config.schema.'
+        ) from None
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "schema")).write_text(text, encoding="utf-8")
+        try:
+            return choose_schema(file, training, _NO_DATA)
+        except RolecallError as error:
+            raise RolecallError(str(error).replace(str(file), "The schema")) from None
+
+
+def _as_mapping(schema: Schema) -> dict[str, Any]:
+    return {
+        entry["type"]: {
+            "roles": {role["role"]: role["slots"] for role in entry["roles"]},
+            "prompt": entry.get("prompt", ""),
+        }
+        for entry in schema
+    }
