@@ -31,6 +31,7 @@ bench: $(INSTALLED) | $(foreach name,rose news demo,$(MODELS)/$(name)/config.jso
 	$(BIN)/python benchmarks/analyst.py $(DATA)/phee noreventgen google-t5/t5-small $(MODELS)/phee
 	$(BIN)/python benchmarks/pipeline.py $(MODELS)/phee phee $(DATA)/phee
 	$(BIN)/python benchmarks/generation.py $(MODELS)/news $(DATA)/wikievents-2level
+	$(BIN)/python benchmarks/untidy.py $(MODELS)/demo
 	$(BIN)/python benchmarks/archive.py $(MODELS)/demo
 	$(BIN)/python benchmarks/commands.py $(MODELS)/rose $(DATA)
 	$(BIN)/python benchmarks/loading.py $(DATA)

@@ -1,12 +1,10 @@
 """The one Arrow schema of records."""
 
-import json
 from collections.abc import Iterable
-from typing import Any
 
 import pyarrow as pa
 
-from rolecall_core.record import Record
+from rolecall_core.record import Record, to_row
 
 _RANGE = pa.list_(pa.int64())  # [start, end]
 _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string()}
@@ -30,12 +28,6 @@ SCHEMA = pa.schema(
         "invalid": pa.list_(pa.struct(_INVALID)),
     }
 )
-_EMPTY_ROW = dict.fromkeys(SCHEMA.names)
-
-
-def to_row(record: Record) -> dict[str, Any]:
-    meta = json.dumps(record["meta"], ensure_ascii=False) if "meta" in record else None
-    return {**_EMPTY_ROW, **record, "meta": meta}
 
 
 def to_table(records: Iterable[Record]) -> pa.Table:

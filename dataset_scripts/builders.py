@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 
 from datasets import DatasetInfo, Features, GeneratorBasedBuilder, SplitGenerator
 
-from dataset_scripts.arrow_schema import SCHEMA, to_row
+from dataset_scripts.arrow_schema import SCHEMA
 from dataset_scripts.corpora import CORPORA
 from dataset_scripts.folders import SplitFiles
 from dataset_scripts.reading import Reading, list_faults
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
+from rolecall_core.record import Record, to_row
 
 
 class CorpusBuilder(GeneratorBasedBuilder):

@@ -2,11 +2,13 @@
 
 import os
 
-from datasets import Dataset, DatasetDict, NamedSplit
+from datasets import Dataset, DatasetDict, Features, NamedSplit
 
-from dataset_scripts.arrow_schema import to_table
+from dataset_scripts.arrow_schema import SCHEMA, to_table
 from dataset_scripts.builders import BUILDERS
 from rolecall.data import corpus_name, expand_home, read_corpus
+
+FEATURES = Features.from_arrow_schema(SCHEMA)
 
 
 def load_dataset(

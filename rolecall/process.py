@@ -7,8 +7,5 @@ import os
 def tune_process() -> None:
     # Records are millions of small objects without cycles, which the collector would walk again and again.
     gc.set_threshold(50_000)
-    # PyTorch reads these on first use. Without huge pages, faults take a quarter of a small model's training step.
+    # PyTorch reads this on first use. Without huge pages, faults take a quarter of a small model's training step.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    # oneDNN would keep a kernel for each of the last 1,024 batch shapes, which can take gigabytes.
-    for cache in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
-        os.environ.setdefault(cache, "64")

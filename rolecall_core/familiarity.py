@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .reading import TextReading
@@ -13,6 +12,7 @@ from .words import MARKS, UNSPACED
 # Only words that stand between spaces count, which leaves out addresses and codes.
 _PLAIN_WORD = re.compile(rf"[{UNSPACED}]{{2}}|(?<!\S)(?:[^\W\d_]|[{MARKS}]){{2,40}}+(?=[.,;:!?]?(?!\S))")
 LEAST_DIFFERENCE, LEAST_DEVIATIONS, LEAST_WORDS = 0.25, 3, 3
+_MOST_KNOWN_WORDS = 20_000
 
 
 class WordCounts(NamedTuple):
@@ -38,15 +38,19 @@ class WordCounter:
     """Words with a capital do not count, since names are rare words in any language."""
 
     def __init__(self, tokenizer: Any) -> None:
-        @lru_cache(maxsize=20_000)
-        def is_split(word: str) -> bool:
-            ids = tokenizer.encode(f" {word}", add_special_tokens=False)
-            return len(ids) != 1 or ids == [tokenizer.unk_token_id]
-
-        self._is_split = is_split
+        self._tokenizer = tokenizer
+        self._known: dict[str, bool] = {}
 
     def count(self, texts: Iterable[str], usual_share: float = 0.0) -> WordCounts:
         found = Counter(word for text in texts for word in _PLAIN_WORD.findall(TextReading(text).text))
         counts = {word: count for word, count in found.items() if word == word.lower()}
         words = sum(counts.values())
         return WordCounts(words, sum(counts[word] for word in counts if self._is_split(word)), words * usual_share)
+
+    def _is_split(self, word: str) -> bool:
+        if word not in self._known:
+            if len(self._known) == _MOST_KNOWN_WORDS:
+                self._known.clear()
+            ids = self._tokenizer.encode(f" {word}", add_special_tokens=False)
+            self._known[word] = len(ids) != 1 or ids == [self._tokenizer.unk_token_id]
+        return self._known[word]

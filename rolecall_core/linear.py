@@ -1,5 +1,6 @@
 """A linear layer for inference, on the fastest fp32 kernel that PyTorch has for the device."""
 
+import os
 from collections.abc import Callable
 
 import torch
@@ -15,6 +16,10 @@ _ONEDNN = None
 if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512"):
     _ONEDNN = getattr(torch.ops.mkldnn, "_linear_pointwise", None)
 HAS_INT8 = _ONEDNN is not None
+# oneDNN would keep a kernel for each of the last 1,024 batch shapes, which can take gigabytes. Only these variables,
+# which it reads on first use, limit that.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def linear(

@@ -3,7 +3,7 @@
 import logging
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any, TypeVar
 
 import torch
@@ -13,6 +13,7 @@ from .checks import check_input
 from .cudnn import without_cudnn_attention
 from .errors import RolecallError
 from .familiarity import WordCounter, WordCounts
+from .inputs import unpack
 from .overlaps import without_overlaps
 from .precision import running_in
 from .record import Record
@@ -45,15 +46,12 @@ class EventPipeline(Pipeline):
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """Find events. `given_triggers=True` fills in the records' own events; `batch_size` caps a batch's rows."""
-        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return self([inputs], **options)[0]
-        if hasattr(inputs, "columns"):  # iterating over a table yields its column names, which look like texts
-            raise RolecallError('Got a table. Pass its column of texts, or its rows: `table.to_dict("records")`.')
-        records = list(self.stream(inputs, **options))
+        items, shape = unpack(inputs)
+        records = list(self.stream(items, **options))
         if not self._has_warned and (warning := self.count_words(records).warning()):
             self._has_warned = True
             logger.warning(warning)
-        return records
+        return shape(records)
 
     def count_words(self, records: Iterable[Record]) -> WordCounts:
         """Compare texts with the training text. Counts of several calls add up."""
@@ -67,7 +65,7 @@ class EventPipeline(Pipeline):
         options = self.options | options
         precision, given = options.pop("precision", "auto"), options.get("given_triggers", False)
         chunk, size, events = [], 0, 0
-        for number, item in enumerate(inputs, 1):
+        for number, item in enumerate(unpack(inputs)[0], 1):
             if given and isinstance(item, str):
                 raise RolecallError(f"input {number}: plain text has no triggers to give. Pass a record with events.")
             chunk.append(check_input(item, f"input {number}", keep_events=given))
@@ -84,7 +82,9 @@ class EventPipeline(Pipeline):
     @classmethod
     def check_options(cls, names: Iterable[str]) -> None:
         if unknown := sorted(set(names).difference(cls.option_names)):
-            raise RolecallError(f"{cls.__name__} has no option {unknown[0]}. It has: {', '.join(cls.option_names)}.")
+            name, is_setting = unknown[0], hasattr(cls.processor_class.config_class, unknown[0])
+            remedy = f" That is a setting of the model: assign to the pipeline's model.config.{name}." * is_setting
+            raise RolecallError(f"{cls.__name__} has no option {name}. It has: {', '.join(cls.option_names)}.{remedy}")
 
     def _predict(self, records: list[Record], precision: str, options: dict[str, Any]) -> list[Record]:
         was_training = self.model.training
@@ -149,7 +149,8 @@ class EventPipeline(Pipeline):
 
     # `Pipeline` requires these four. Its one-input-at-a-time steps cannot fill a batch across documents,
     # so the whole of the work is the middle one.
-    def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        self.check_options(options)
         return {}, {}, {}
 
     def preprocess(self, inputs: Any) -> Any:

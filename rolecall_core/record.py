@@ -3,6 +3,7 @@
 Offsets are Python string indices into the unchanged text, end exclusive.
 """
 
+import json
 from typing import Any, NotRequired, TypedDict
 
 
@@ -44,6 +45,12 @@ class Record(TypedDict):
     sentences: NotRequired[list[list[int]]]
     words: NotRequired[list[list[int]]]
     invalid: NotRequired[list[Invalid]]
+
+
+def to_row(record: Record) -> dict[str, Any]:
+    """Return a record as a table holds it: with null for what is absent, and `meta` as JSON."""
+    meta = json.dumps(record["meta"], ensure_ascii=False) if "meta" in record else None
+    return {**dict.fromkeys(Record.__annotations__), **record, "meta": meta}
 
 
 def span_at(text: str, start: int, end: int) -> Span:

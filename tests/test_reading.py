@@ -174,7 +174,7 @@ UNTIDY = {
     "Acme hi\xadred **Bo**.": ("hi\xadred", "Acme", "Bo"),
     "<p>Ａｃｍｅ hi-\nred&nbsp;<b>B</b>o.</p>": ("hi-\nred", "Ａｃｍｅ", "B</b>o"),
     "> After long talks,\n> Acme hired\n> Bo.": ("hired", "Acme", "Bo"),
-    "a) Hi.\nb) Acme hired [Bo](https://example.org/Cy).": ("hired", "Acme", "Bo"),
+    "a) The weather was calm all day.\nb) Acme hired [Bo](https://example.org/Cy).": ("hired", "Acme", "Bo"),
 }
 
 
