@@ -127,7 +127,9 @@ def _counts(marker: re.Match[str]) -> list[int]:
 def _may_be_words(marker: re.Match[str]) -> bool:
     """Whether a marker on its own is more likely an initial or an ordinal: `A. Berg`, `E. coli`, `17. mai`."""
     after = marker.string[marker.end() :]
-    is_number = (marker["count"] or "")[:1].isdigit() and after[0].isupper() and first_word(after).lower() not in MONTHS
+    is_number = (
+        (marker["count"] or "")[:1].isdigit() and not after[0].islower() and first_word(after).lower() not in MONTHS
+    )
     return marker["close"] == "." and not is_number
 
 
@@ -187,5 +189,5 @@ def _is_finished(line: str) -> bool:
 
 def _crosses_page(line: str, following: str) -> bool:
     """Whether a sentence goes on after a gap that is wider than its paragraph's, as at the end of a page."""
-    is_open = len(line) >= _NARROWEST_WRAP and not ends_in_stop(line) and starts_in_lower_case(following)
-    return is_open or line.endswith(SOFT_HYPHEN)
+    goes_on = starts_in_lower_case(following) or line.rsplit(maxsplit=1)[-1] in _UNFINISHED
+    return (goes_on and len(line) >= _NARROWEST_WRAP and not ends_in_stop(line)) or line.endswith(SOFT_HYPHEN)

@@ -95,7 +95,7 @@ def _lacks_only_a_space(before: str, after: str) -> bool:
         return False
     if after[0].isdigit():
         return last.isalpha() and len(last) > 3
-    return after[0].isupper() and (len(word[0]) > 1 or (word[0] in "AI" and len(last) > 3))
+    return after[0].isupper() and (len(word[0]) > 1 or (word[0] in "AI" and (len(last) > 3 or last == last.lower())))
 
 
 def _is_abbreviation(word: str, before: str) -> bool:
