@@ -1,10 +1,13 @@
-"""Training on a disk that fills up, and with its output in a log file."""
+"""Training on a disk that fills up, across an upgrade, and with its output in a log file."""
 
+import json
 import resource
+import shutil
 from contextlib import contextmanager
 
 import pytest
 
+import rolecall
 from rolecall.training.trainer import EventTrainerMixin
 
 
@@ -44,6 +47,19 @@ def test_a_disk_that_fills_at_the_last_save_leaves_a_run_that_resumes(train, tmp
     assert "--resume-from-checkpoint to go on from checkpoint-4" in result.err
     assert [file.name for file in tmp_path.iterdir()] == ["checkpoint-4"]
     assert train("--resume-from-checkpoint").code == 0
+
+
+def test_a_run_that_an_earlier_release_began_resumes_without_what_was_added_since(train, tmp_path):
+    earlier = "--set", "max_sentence_tokens=0", "--join-sentences", 0
+    assert train("--save-steps", 2, *earlier).code == 0
+    whole, stopped = rolecall.load(tmp_path).model, tmp_path / "checkpoint-2"
+    settings = json.loads((stopped / "config.json").read_text()) | {"training_data": whole.config.training_data}
+    del settings["max_sentence_tokens"], settings["split_word_share"]
+    del settings["provenance"]["settings"]["join_sentences"]
+    (stopped / "config.json").write_text(json.dumps(settings))
+    shutil.rmtree(stopped / ".cache")
+    assert train("--output-dir", tmp_path / "resumed", "--resume-from-checkpoint", stopped).code == 0
+    assert (tmp_path / "resumed/model.safetensors").read_bytes() == (tmp_path / "model.safetensors").read_bytes()
 
 
 def test_a_log_file_gets_a_line_at_the_first_step_and_then_one_each_interval(train, monkeypatch):

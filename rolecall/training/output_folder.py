@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,15 @@ from transformers.trainer import TRAINER_STATE_NAME, TRAINING_ARGS_NAME
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
 
 from rolecall.checkpoints import MODEL_CLASSES
-from rolecall_core.card import CARD_NAME, is_generated
+from rolecall_core.card import CARD_NAME, is_generated, own_settings
 from rolecall_core.config_base import TRAINING_DATA_FILE
 from rolecall_core.errors import RolecallError
-from rolecall_core.standalone import replacing_code
+from rolecall_core.standalone import read_settings, replacing_code
 
-# Saving and `Trainer` set these, and the token ids.
+# Saving and `Trainer` set these, and the token ids, or they only describe the run.
 _NOT_SETTINGS = {
     *("architectures", "auto_map", "custom_pipelines", "dtype", "transformers_version", "use_cache"),
-    *("probe", "provenance"),
+    *("probe", "provenance", "split_word_share"),
 }
 _STAGING = ".saving"
 
@@ -47,8 +47,21 @@ def check_folder(folder: Path, resume: str | bool | None, overwrite: bool) -> Pa
     return checkpoint
 
 
+def settings_gained_since(checkpoint: Path | None, config_class: Any) -> dict[str, Any]:
+    """Return the defaults of the settings that did not exist when a stopped run began. They keep its behaviour."""
+    saved = read_settings(checkpoint / CONFIG_NAME) if checkpoint else {}
+    return {name: value for name, value in own_settings(config_class()).items() if saved and name not in saved}
+
+
+def flags_known_to(checkpoint: Path | None, recommended: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Likewise, leave out the recommended flags that did not exist then."""
+    saved = read_settings(checkpoint / CONFIG_NAME) if checkpoint else {}
+    known = saved.get("provenance", {}).get("settings", recommended)
+    return {name: value for name, value in recommended.items() if name in known}
+
+
 def check_same_run(checkpoint: Path, config: Any) -> None:
-    saved = config.get_config_dict(checkpoint)[0]
+    saved = settings_gained_since(checkpoint, type(config)) | config.get_config_dict(checkpoint)[0]
     current = json.loads(config.to_json_string()) | {"training_data": config.training_data}
     keys = [key for key in current if key not in _NOT_SETTINGS and not key.endswith("_token_id")]
     before, now = (side.get("provenance", {}).get("settings", {}) for side in (saved, current))

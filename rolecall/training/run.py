@@ -16,7 +16,14 @@ from rolecall_core.familiarity import WordCounter
 from rolecall_core.schema import Schema, check_labels, derive_schema
 
 from .noreventgen import NOREVENTGEN
-from .output_folder import check_folder, check_same_run, save_finished, whole_checkpoints
+from .output_folder import (
+    check_folder,
+    check_same_run,
+    flags_known_to,
+    save_finished,
+    settings_gained_since,
+    whole_checkpoints,
+)
 from .plan import Labelled, ModelKind, Run, Task
 from .progress import ProgressReport
 from .provenance import describe_training
@@ -54,8 +61,10 @@ def train(run: Run) -> None:
         len(schema),
     )
     set_seed(run.arguments.get("seed", 42))
-    prepared = kind.prepare(Task(backbone, schema, training, validation, run.settings, language, translations))
-    chosen = {"disable_tqdm": False, **prepared.recommended, **flags, "output_dir": str(run.output_dir)}
+    settings = {**settings_gained_since(checkpoint, kind.config_class), **run.settings}
+    prepared = kind.prepare(Task(backbone, schema, training, validation, settings, language, translations))
+    recommended = flags_known_to(checkpoint, prepared.recommended)
+    chosen = {"disable_tqdm": False, **recommended, **flags, "output_dir": str(run.output_dir)}
     arguments = build_arguments(
         kind.arguments_class,
         chosen,
