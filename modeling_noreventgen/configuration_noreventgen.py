@@ -16,7 +16,7 @@ class NorEventGenConfig(EventConfig, PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     schema: Schema = field(default_factory=list)
-    split_word_share: float | None = None  # of the training text, by which unlike text is known
+    tokens_per_word: float | None = None  # of the training text, by which unlike text is known
     wording: dict[str, str] = field(default_factory=dict)  # how each label is written in a generated record
 
     backbone: dict[str, Any] = field(default_factory=lambda: {"model_type": "t5"})

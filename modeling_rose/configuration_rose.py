@@ -44,7 +44,7 @@ class RoseConfig(EventConfig, PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     schema: Schema = field(default_factory=list)
-    split_word_share: float | None = None  # of the training text, by which unlike text is known
+    tokens_per_word: float | None = None  # of the training text, by which unlike text is known
 
     # The backbone. The defaults are roberta-base's.
     vocab_size: int = 50265

@@ -12,8 +12,11 @@ SOFT_HYPHEN = "\xad"
 EMOJI = "\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 
 _UNUSUAL = re.compile(rf"(?P<base>[^\W\d_])(?P<marks>[{MARKS}]{{1,8}})|[^\t-\r -~]")
-_UNSEEN = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef]")  # though not format marks
+_UNSEEN = re.compile(
+    "[\u034f\u115f\u1160\u3164\uffa0\ufffe\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+)  # though not format marks
 _JOINERS = "\u180e\u200b\u200c\u200d\ufe0e\ufe0f"
+_WORD_BREAKS = SOFT_HYPHEN + "¬\x02\ufffe"  # also as OCR and PDF readers write it
 _NEEDS_JOINERS = re.compile(f"[\u0600-\u109f\u1780-\u18af\ufe0f{EMOJI}]")  # Arabic to Burmese, Khmer and Mongolian
 _LINE_END = re.compile(r"[ \t]{0,8}[\n\r\f]")
 _LETTER_FORMS = ("<wide>", "<narrow>", "<font>", "<initial>", "<medial>", "<final>", "<isolated>")
@@ -30,10 +33,9 @@ def plain_characters(text: str) -> Iterator[Edit]:
         plain = _plain(found[0], keeps_wide_stops)
         if match["marks"]:
             plain = unicodedata.normalize("NFC", plain + _UNSEEN.sub("", match["marks"]))
-        is_needed = not plain and (
-            (found in _JOINERS and start and _NEEDS_JOINERS.match(text, start - 1))
-            or (found == SOFT_HYPHEN and _LINE_END.match(text, end))  # it shows that the word goes on
-        )
+        if found in _WORD_BREAKS and text[start - 1 : start].isalpha() and _LINE_END.match(text, end):
+            plain = SOFT_HYPHEN  # it shows that the word goes on
+        is_needed = found in _JOINERS and start and _NEEDS_JOINERS.match(text, start - 1)
         if plain != found and not is_needed:
             yield start, end, plain
 

@@ -7,17 +7,12 @@ from .characters import SOFT_HYPHEN
 from .words import word_set
 
 # Parts of compounds that are seldom a syllable of a plain word.
-_FIRST_PARTS = word_set("""
-    anti cross double eight five four full half high long low multi nine non one post second self semi seven short six
-    state third three top twenty two vice well
-""")
+_FIRST_PARTS = word_set("double five four full half high long second self short third three top twenty two vice well")
 _LAST_PARTS = word_set("""
-    associated backed based born bound day dependent driven free held independent induced known level like linked
-    listed made mediated month negative old operative owned positive related run scale specific style term time treated
-    type wide year
+    associated backed based born dependent driven free independent induced known level like linked made mediated month
+    negative old owned positive related scale specific style term treated year
 """)
-_PLAIN_WORDS = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester|holi|birth)day|(?:some|over|life)time")
-_CONJUNCTIONS = word_set("and or og eller und oder")  # `pre- and post-war`
+CONJUNCTIONS = word_set("and or og eller und oder")  # `pre- and post-war`
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _LAST = re.compile(r"(?<![\w-])[\w-]*\w(?=-\Z)")
 _REACH = 60  # characters
@@ -32,7 +27,7 @@ class Hyphens:
         if line.endswith(SOFT_HYPHEN):
             return 1, ""
         left, right = _LAST.search(line[-_REACH:]), _WORD.match(following[:_REACH])
-        if not left or not right or right[0] in _CONJUNCTIONS:
+        if not left or not right or right[0] in CONJUNCTIONS:
             return 0, " "
         return int(self._is_one_word(left[0], right[0])), ""
 
@@ -48,8 +43,7 @@ class Hyphens:
             return len(before + after) > 5  # `AC-QUIRED`, but `EU-US`
         if before.isupper() or not after.islower():
             return False
-        is_compound = before.lower() in _FIRST_PARTS or after in _LAST_PARTS or (after == "led" and len(before) > 4)
-        return not is_compound or _PLAIN_WORDS.fullmatch(whole) is not None
+        return not ((before.lower() in _FIRST_PARTS and len(after) > 2) or (after in _LAST_PARTS and len(before) > 2))
 
     @cached_property
     def _words(self) -> set[str]:

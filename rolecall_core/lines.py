@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from .characters import EMOJI, SOFT_HYPHEN
-from .hyphens import Hyphens
+from .hyphens import CONJUNCTIONS, Hyphens
 from .markup import BLOCK_END
 from .rewriting import Edit
 from .stops import MONTHS, OPENERS, ends_in_stop, first_word, leads_on, starts_in_lower_case
@@ -22,22 +22,23 @@ _FULL = 0.9  # a line is full if the next word would take it past this share of 
 _LIST_REACH = 8  # the lines within which a list's next item is expected
 
 _BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
-_BULLETS = "•‣⁃◦▪▫●○■□◆◇►▶▸❖➢➤\uf0a7\uf0b7\uf0d8"  # the last three are Word's, from symbol fonts
+_BULLETS = "•‣⁃\u25a0-\u25ff\u2600-\u27bf\ue000-\uf8ff\U0001f536-\U0001f53d"  # with Word's, from symbol fonts
 _BREAK = re.compile(rf"\r\n|[{_BREAKS}]")
-_LINE = re.compile(rf"\S(?:(?:[^{_BREAKS}•]|(?<=\S)•)*\S)?(?<![\s])")
-_QUOTE = re.compile(r"(?:>[ \t]*)+|\|[ \t]+(?=[^|]*\Z)")
-_RULE = re.compile(r"(?:[-=_*~][ \t]*){3,}|```\w*")
+_LINE = re.compile(rf"\S(?:(?:[^{_BREAKS}•]|(?<=\S)•|•(?! ?[A-ZÀ-Þ]))*\S)?")
+_QUOTE = re.compile(r"(?:(?:[A-Z]{2,3}(?=> ))?>[ \t]*)+|(?:\|[ \t]+)+(?=[^|]*\Z)")
+_RULE = re.compile(r"(?:[-=_*~][ \t]*){3,}|--|```\w*")
 _MARKER = re.compile(
-    rf"""(?:(?P<sure>[{_BULLETS}]\s*|(?:\#{{1,6}}|[·∙→⇒»✓✔☐☑①-⑳]\ufe0f?)\s+)
-          | (?P<dash>--?|[–—−*+])\s+
+    rf"""(?:(?P<sure>[{_BULLETS}]\ufe0f?\s*+|(?:\#{{1,6}}|[·∙→⇒»①-⑳]|[-=]>)\s+)
+          | (?P<dash>--?|[‒–—―−*+]|o(?=\s+[A-Z]))(?:\s+|(?<=-)(?=[A-Z][a-z]))
           | (?P<open>[(\[]?)(?P<count>(?:\d{{1,2}}\.){{0,3}}\d{{1,3}}|[a-zA-Z]|[ivx]{{2,5}}|[IVX]{{2,5}})
-            (?P<close>\.?\)|\]|\.)\s+
+            (?P<close>\.?\)|\]|\.)(?:\s+|(?=[A-Z][a-z]))
         )(?:\[[ xX]\]\s+)?(?=\S)""",
     re.VERBOSE,
 )
 _ROMAN = [tens + ones for tens in ("", "x", "xx") for ones in ",i,ii,iii,iv,v,vi,vii,viii,ix".split(",")]  # noqa: SIM905
 _OPENS_ANEW = re.compile(rf"[|{EMOJI}]|(?:From|To|Cc|Date|Sent|Subject): ")
 _CLOSED_LINE = re.compile(rf"#{{1,6}} |[{_BULLETS}]\Z")  # nothing runs into it, or on from it
+_NEVER_WRAPPED = re.compile(r"://|:\Z")  # an address, or what a mail program writes above a quotation
 _UNSPACED = re.compile(f"[{UNSPACED}，、。]")
 
 
@@ -54,6 +55,10 @@ class _Line:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def last_word(self) -> str:
+        return self.text.rsplit(maxsplit=1)[-1]
 
 
 def running_text(text: str) -> Iterator[Edit]:
@@ -83,11 +88,11 @@ def running_text(text: str) -> Iterator[Edit]:
 def _lines(text: str) -> Iterator[_Line]:
     """Yield the lines that hold words. A bullet starts a line wherever it stands."""
     found = [(match, _QUOTE.match(match[0])) for match in _LINE.finditer(text)]
+    # `>50% of them` is quoted only if a line without a number is.
+    has_quotes = any(quote and not match[0][quote.end() :][:1].isdigit() for match, quote in found)
     reached, is_apart = 0, True
-    for index, (match, quote) in enumerate(found):
-        # `>50% of them` is quoted only if a line beside it is.
-        is_lone = quote and sum(other is not None for _, other in found[max(index - 1, 0) : index + 2]) == 1
-        skipped = quote.end() if quote and not (is_lone and match[0][quote.end() :][:1].isdigit()) else 0
+    for match, quote in found:
+        skipped = quote.end() if quote and has_quotes else 0
         if _RULE.fullmatch(words := match[0][skipped:]) or words == SOFT_HYPHEN:
             is_apart = True
         elif words:
@@ -95,7 +100,7 @@ def _lines(text: str) -> Iterator[_Line]:
             is_closed = _CLOSED_LINE.match(words) is not None
             is_apart = is_apart or is_closed or BLOCK_END in between or _OPENS_ANEW.match(words) is not None
             gap = 0 if is_apart else len(_BREAK.findall(between))
-            depth = len(match[0][:skipped].replace(" ", ""))
+            depth = sum(map(match[0][:skipped].count, ">|"))
             yield _Line(match.start() + skipped, words, depth, gap, _MARKER.match(words))
             reached, is_apart = match.end(), is_closed
 
@@ -104,8 +109,9 @@ def _find_items(lines: list[_Line]) -> None:
     """A dash or a number may head a line by chance, so it takes a second one to show a list."""
     latest: dict[object, int] = {}
     for index, line in enumerate(lines):
-        if marker := line.marker:
-            line.is_item = marker["sure"] is not None
+        if (marker := line.marker) and marker["sure"]:
+            line.is_item = True
+        elif marker and not (line.gap and lines[index - 1].last_word in _UNFINISHED - CONJUNCTIONS):
             style = marker["dash"], marker["open"], marker["close"]
             counts = _counts(marker)
             for count in counts:
@@ -119,18 +125,24 @@ def _counts(marker: re.Match[str]) -> list[int]:
     """Return the places in a list that a marker may stand for: `i)` is the first or the ninth, and a dash is 0."""
     if not (count := (marker["count"] or "").rpartition(".")[2].lower()):
         return [0]
+    if marker["close"] == "." and not marker["count"].islower() and starts_in_lower_case(marker.string[marker.end() :]):
+        return []  # `E. coli`, `17. mai`
     if count.isdigit():
-        return [] if first_word(marker.string[marker.end() :]) in MONTHS else [int(count) + 1]
+        return [int(count) + 1]
     return [ord(count[0]) - ord("a") + 2] * (len(count) == 1) + ([_ROMAN.index(count) + 1] if count in _ROMAN else [])
 
 
 def _may_be_words(marker: re.Match[str]) -> bool:
-    """Whether a marker on its own is more likely an initial or an ordinal: `A. Berg`, `E. coli`, `17. mai`."""
+    """Whether a marker on its own is more likely an part of the text: `A. Berg`, `17. mai`, `(R) and (S)`."""
     after = marker.string[marker.end() :]
     is_number = (
         (marker["count"] or "")[:1].isdigit() and not after[0].islower() and first_word(after).lower() not in MONTHS
     )
-    return marker["close"] == "." and not is_number
+    return (
+        marker["dash"] == "o"
+        or bool(marker["count"] and after[0].islower())
+        or (marker["close"] == "." and not is_number)
+    )
 
 
 def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
@@ -158,21 +170,29 @@ def _join_wrapped(lines: list[_Line]) -> None:
     if len(lines) == 1:
         return
     runs_on = [not after.is_item and _runs_on(line.text, after.text) for line, after in pairwise(lines)]
-    *_, second, known = sorted([0, 0, *(len(line.text) for line, does in zip(lines, runs_on, strict=False) if does)])
-    # Two lines that are known to be wrapped show which others are too long to have been.
-    width = max(len(line.text) for line in lines if second < _NARROWEST_WRAP or len(line.text) <= 1.5 * known)
-    if width <= _WIDEST_WRAP:
-        is_wrapped = known > width / 2 or (width >= _NARROWEST_WRAP and ends_in_stop(lines[-1].text))
-    else:  # such lines are mostly whole paragraphs
-        is_wrapped = second > _FULL * width
+    width = _wrapped_width(lines, runs_on)
     for (line, after), does in zip(pairwise(lines), runs_on, strict=True):
         word = after.text[:1] if _UNSPACED.match(after.text) else after.text.split(maxsplit=1)[0]
-        is_full = is_wrapped and len(line.text) <= width and len(line.text) + 1 + len(word) > _FULL * width
+        is_full = len(line.text) <= width and len(line.text) + 1 + len(word) > _FULL * width
         if after.gap > 1:  # a blank line is wrapping only inside a sentence
             is_full = is_full and (does or not ends_in_stop(line.text))
             does = does and (is_full or starts_in_lower_case(after.text)) and not _is_finished(line.text)
         is_new = after.is_item or word in OPENERS or line.text.endswith(":")
         after.is_joined = does or (is_full and not is_new)
+
+
+def _wrapped_width(lines: list[_Line], runs_on: list[bool]) -> int:
+    """Return the width at which a paragraph was wrapped, or 0 if it was not."""
+    *_, second, known = sorted([0, 0, *(len(line.text) for line, does in zip(lines, runs_on, strict=False) if does)])
+    lengths = [len(line.text) for line in lines if not _NEVER_WRAPPED.search(line.text)]
+    # Two lines that are known to be wrapped show which others are too long to have been.
+    width = max((length for length in lengths if second < _NARROWEST_WRAP or length <= 1.5 * known), default=0)
+    if width > _WIDEST_WRAP:  # such lines are mostly whole paragraphs
+        return width * (second > _FULL * width)
+    # With no words to show it, wrapping is believed only of what looks like one sentence.
+    stops = sum(_is_finished(line.text) for line in lines)
+    is_sentence = width >= _NARROWEST_WRAP and stops == 1 and sum(length > width / 2 for length in lengths) <= 3
+    return width * (known > width / 2 or is_sentence)
 
 
 def _runs_on(line: str, following: str) -> bool:
@@ -189,5 +209,7 @@ def _is_finished(line: str) -> bool:
 
 def _crosses_page(line: str, following: str) -> bool:
     """Whether a sentence goes on after a gap that is wider than its paragraph's, as at the end of a page."""
-    goes_on = starts_in_lower_case(following) or line.rsplit(maxsplit=1)[-1] in _UNFINISHED
+    goes_on = starts_in_lower_case(following) or (
+        line.rsplit(maxsplit=1)[-1] in _UNFINISHED and following.split(maxsplit=1)[0] not in OPENERS
+    )
     return (goes_on and len(line) >= _NARROWEST_WRAP and not ends_in_stop(line)) or line.endswith(SOFT_HYPHEN)

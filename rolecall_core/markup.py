@@ -22,22 +22,27 @@ _INLINE = word_set("""
 """)
 _TAG = re.compile(
     r"""<(?:(?P<closes>/?)(?P<name>[a-z][\w:.-]*+)
-            (?P<attributes>(?:\s++[\w:@.-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]*+))?)*+)\s*+(?P<empty>/?)>
-        | (?P<comment>!--) | (?:!doctype|\?xml)[^<>]*+> | !\[CDATA\[)
+            (?P<attributes>(?:(?:\s++|(?<=["']))[\w:@.-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]*+))?)*+)\s*+(?P<empty>/?)>
+        | (?P<comment>!--) | (?:!doctype|\?xml|!\[if|!\[endif)[^<>]*+> | !\[CDATA\[)
         | (?P<data_end>\]\]>)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _MENTION = re.compile(r"[a-z] <\w+> [a-z]")  # `removed the <form> tag`
+_SETTING = re.compile(r"(?<!\S)[^\s=]++\s*+=\s*+\S*")
+_KEEPS_APART = re.compile(
+    r".<img|.<sup>[\d\[]|[a-z]</\w+><\w[^<>]*+>[A-Z]", re.DOTALL
+)  # from the character before a tag
 _UNSHOWN = {"script": "</script\\s*>", "style": "</style\\s*>", "!--": "-->"}  # with what ends them
 _SOURCE_BREAK = re.compile(r"(?<![-\xad\n\r])[\n\r]+")  # after a hyphen, a word may go on
 _ENTITY = re.compile(r"&(?:amp;){0,2}(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};|nbsp)")
 _LINK = re.compile(
     r"""(?:!|(?<![\w\]]))\[(?P<text>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]
-        (?:\((?=[^\s()]*?[/.\#:]|(?:url|link)\))(?:[^\s()\[]|\([^\s()]*+\))++(?:\s+"[^"\[]*+")?\)
-         | (?<=[^\W\d]\])\[[\w -]*+\](?![\w(]))""",
+        (?:\((?=[^\s()]*?[/\#:]|[a-z][^\s()]*?\.|(?:url|link)\))(?:[^\s()\[]|\([^\s()]*+\))++
+             (?:\s+(?:"[^"\[]*+"|'[^'\[]*+'))?\)
+         | (?<=[a-z.]\])\[(?:\d*+|[a-z][\w -]++)\](?![\w(]))""",
     re.VERBOSE,
 )
-_SIGNS = re.compile(r"\\(?P<escaped>[*_`.()\[\]#+!-])|\*+|_+|~~|`+")
+_SIGNS = re.compile(r"\\(?P<escaped>[*_`.#+!-])|\*+|_+|~~|`+")
 _IN_WORD = re.compile(rf"[^\W_{UNSPACED}]")
 _LONGEST_EMPHASIS = 1000  # characters
 
@@ -54,7 +59,7 @@ def without_tags(text: str) -> Iterator[Edit]:
         if name != "br" and (name, "/") not in names and _MENTION.match(text, max(start - 2, 0)):
             continue
         if name in _BLOCKS:
-            if opened is not None and tag["closes"]:  # a browser shows these line breaks as spaces
+            if opened is not None:  # a browser shows these line breaks as spaces
                 inside = _with_spaces_for_breaks(text, opened, start, inside)
             yield from (*inside, (start, end, BLOCK_END))
             inside, opened = [], None if tag["closes"] or name in ("pre", "body", "html") else end
@@ -66,10 +71,10 @@ def without_tags(text: str) -> Iterator[Edit]:
             or name in _INLINE
             or end > tag.end()
             or tag["empty"]
-            or tag["attributes"]
+            or _is_quoted(tag["attributes"])
             or {(name, ""), (name, "/")} <= names
         ):
-            inside.append((start, end, " " if name == "img" else ""))
+            inside.append((start, end, " " if start and _KEEPS_APART.match(text, start - 1) else ""))
     yield from inside
 
 
@@ -83,9 +88,14 @@ def _tags(text: str) -> Iterator[tuple[re.Match[str], int]]:
                 position = ending.end()
             else:
                 del endings[name]  # no later one ends either
-        is_comparison = tag["attributes"] and "=" not in tag["attributes"]  # `a<b and c>d`
+        attributes = tag["attributes"] or ""
+        is_comparison = not _is_quoted(attributes) and len(_SETTING.sub("", attributes).split()) > 1  # `a<b and c>d`
         if position > tag.end() or not (is_comparison or tag["comment"] or (tag["data_end"] and not has_data)):
             yield tag, position
+
+
+def _is_quoted(attributes: str) -> bool:
+    return '="' in attributes or "='" in attributes
 
 
 def _with_spaces_for_breaks(text: str, start: int, end: int, edits: list[Edit]) -> list[Edit]:
@@ -113,18 +123,26 @@ def without_emphasis(text: str) -> Iterator[Edit]:
     for signs in _SIGNS.finditer(text):
         start, end = signs.span()
         if signs["escaped"]:
-            edits += [(start, start + 1, "")] * (signs["escaped"] not in "()[]." or text[start - 1 : start].isalnum())
+            edits += [(start, start + 1, "")] * (signs["escaped"] != "." or text[start - 1 : start].isalnum())
             continue
         before, after, openers = text[start - 1 : start], text[end : end + 1], waiting[signs[0][0]]
         if end - start > 3:
             continue
-        if before.strip() and not _IN_WORD.match(after):
+        if (before.strip() and not _IN_WORD.match(after)) or (
+            signs[0] == "**" and openers and len(range(*openers[-1])) == 2
+        ):
             while openers and start < end and start - openers[-1][1] <= _LONGEST_EMPHASIS:
                 first, last = openers.pop()
                 count = min(last - first, end - start)
                 edits += [(last - count, last, ""), (start, start + count, "")]
                 openers += [(first, last - count)] * (count < last - first)
                 start += count
-        if start == signs.start() and after.strip() and not _IN_WORD.match(before):
+        if (
+            start == signs.start()
+            and after.strip()
+            and after != "."
+            and not _IN_WORD.match(before)
+            and before not in (")", "]", "/")
+        ):
             openers.append((start, end))
     yield from sorted(edits)

@@ -55,7 +55,7 @@ class EventPipeline(Pipeline):
 
     def count_words(self, records: Iterable[Record]) -> WordCounts:
         """Compare texts with the training text. Counts of several calls add up."""
-        if (usual := self.model.config.split_word_share) is None:
+        if (usual := self.model.config.tokens_per_word) is None:
             return WordCounts()
         return self._counter.count((record["text"] for record in records), usual)
 

@@ -12,15 +12,19 @@ from .words import word_set
 # Abbreviations that lead into the next word, and so end no sentence. Case matters: `Ms.` is a title and `ms.` a unit.
 _LEADING = word_set("""
     Adm Amb Brig Capt Cmdr Col Cpl Det Dr Drs Fr Ft Gen Gov Hon Hr Insp Lt Maj Messrs Mr Mrs Ms Mt Pres Prof Pvt Rep
-    Rev Sen Sgt Spc St Supt Cf E.g I.e approx cf e.g eg i.e ie v viz vs
+    Rev Sen Sgt Spc St Supt Cdr Comdr Mgr Mlle Mme Msgr Sec Sra mr mrs
+    Cf E.g I.e approx cf e.g eg i.e ie v viz vs
     Bl.a Dvs F.eks Iflg Jf Jfr Pga adm bl.a ca d.v.s dr dvs ekskl evt f.eks f.o.m fhv frk hhv iflg ifm iht inkl jf jfr
     kgl mht pga pr prof t.o.m vedr
 """)
 # Abbreviations that may also end a sentence. Others are known by their shape: `J.`, `U.S.`, or no vowel (`Acme Mfg.`).
 _ABBREVIATIONS = word_set("""
     admin al assn assoc asst atty ave blvd bros calif cie co corp dept dir dist div esq exec fla govt hosp inc inst
-    internat intl jr ltd mill mrd natl pte pty secy sp spp sr ssp st subsp supt treas univ
+    internat intl jr ltd mfg mill mrd natl pte pty secy sp spp sr ssp st subsp supt treas univ
 """)
+_IN_NAMES = word_set(
+    "Ariz Colo Conn Ill Ind Mass Mich Minn Okla Penn Tech Tenn Wash"
+)  # abbreviations only with a capital
 _NAME_ENDINGS = word_set("Bhd Co Corp Inc Ltd Pty")
 # Abbreviations only before a number, as many of them are also words: `No. 5`, but `He said no. Police left.`
 _BEFORE_NUMBER = word_set("""
@@ -40,7 +44,7 @@ _SUFFIXES = word_set("co com csv doc docx edu exe gov htm html io jpg js net org
 
 _REACH = 40  # characters read on each side of a stop, which keeps the time linear
 
-_CLOSERS = r"""(?:["'”’“»«)\]*_]|[ ][”»)](?!\w)|\[\d{1,3}\])*+"""
+_CLOSERS = r"""(?:["'”’“»«)\]*_]|[ ][”»)](?!\w)|\[(?:[\d, –-]{1,12}|citation needed)\]|[¹²³⁰⁴-⁹])*+"""
 _STOP = re.compile(rf"(?<![.!?…؟।])(?P<mark>[.!?…؟।]++){_CLOSERS}(?=\s|\Z|(?P<glued>\w))|[。！？｡]+[」』”’）》]*")
 _LAST_WORD = re.compile(r"(?<![\w.'’°/-])[\w.'’°/-]*\Z")
 _NEXT_WORD = re.compile(rf"""\s*(?:[-–—"'“‘„«»(\[*_]\s*){{0,4}}(\S{{0,{_REACH}}})""")
@@ -49,7 +53,8 @@ _ITEM_NUMBER = re.compile(r"\(?\d{1,2}(?:\.\d{1,2})*\)?")
 _WORD = re.compile(r"[\w-]*")
 _VOWELLESS = re.compile(r"[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]+y?")
 _WORDS_IN_Y = word_set("Cry Dry Fly Fry Shy Sky Spy Try Why")
-_GLUED_WORD = re.compile(r"[^\W\d_]+(?:[-'’]\w+)*[,:]?(?!\S)|\d[\d,]*(?= )")
+_CODE = re.compile(r"[a-z]\.[a-z]+\.|\.[A-Z][a-z]{2,}[A-Z]")  # `java.util.List`, `Console.WriteLine`
+_GLUED_WORD = re.compile(r"(?:[^\W\d_]+(?:[-'’]\w+)*[,:]?|(?:[A-Z][a-z]{0,3}\.)+)(?!\S)|\d[\d,]*(?= )")
 
 
 def cut_at_stops(line: str) -> Iterator[tuple[int, int]]:
@@ -89,12 +94,19 @@ def starts_in_lower_case(text: str) -> bool:
 def _lacks_only_a_space(before: str, after: str) -> bool:
     """Tell `on Monday.Police came` from addresses, file names, numbers and code."""
     last, word = before.rpartition(" ")[2], _GLUED_WORD.match(after)
-    if not word or len(last) < 2 or any(sign in last for sign in "/@\\_=") or first_word(after).lower() in _SUFFIXES:
+    if (
+        not word
+        or len(last.rpartition("-")[2]) < 2
+        or any(sign in last for sign in "/@\\_=")
+        or first_word(after).lower() in _SUFFIXES
+    ):
         return False
     if last.isupper() and word[0].isupper() and not before.isupper():
         return False
     if after[0].isdigit():
-        return last.isalpha() and len(last) > 3
+        return last.isalpha() and len(last) > 3 and (last.islower() or len(word[0]) > 1)
+    if _CODE.search(f"{last}.{word[0]}"):
+        return False
     return after[0].isupper() and (len(word[0]) > 1 or (word[0] in "AI" and (len(last) > 3 or last == last.lower())))
 
 
@@ -104,7 +116,7 @@ def _is_abbreviation(word: str, before: str) -> bool:
         return True
     is_in_name = not "".join(before.split()[-2:-1]).islower()
     is_contracted = is_in_name and _VOWELLESS.fullmatch(word) and word not in _WORDS_IN_Y and word[1:] != "y"
-    return word.lower() in _ABBREVIATIONS or bool(is_contracted or _DOTTED.fullmatch(word))
+    return word.lower() in _ABBREVIATIONS or word in _IN_NAMES or bool(is_contracted or _DOTTED.fullmatch(word))
 
 
 def _ends_sentence(before: str, stop: str, after: str, has_capitals: bool) -> bool:

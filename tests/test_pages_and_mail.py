@@ -176,3 +176,10 @@ def test_a_damaged_header_or_end_is_named_and_the_body_is_read(extract):
     result = extract({"a.eml": mail})
     assert (result.code, result.texts, result.records[0]["meta"]["date"]) == (0, ["Bl\ufffd\n\nBo le"], "soon")
     assert "unreadable letters" in result.err and "break off" in result.err
+
+
+def test_no_sentence_runs_from_a_heading_or_a_subject_into_the_text(extract):
+    heading, body = "Police arrest man after crash in Oslo", "Acme hired Bo Lund on Monday."
+    result = extract({"a.html": f"<h1>{heading}</h1><p>{body}</p>", "b.eml": f"Subject: {heading}\n\n{body}"})
+    assert result.texts == [f"{heading}\n\n{body}"] * 2
+    assert [record["sentences"] for record in result.records] == [[[0, 37], [39, 68]]] * 2

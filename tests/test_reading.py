@@ -62,6 +62,14 @@ def read(text):
                 *("&lt;b&gt;Bo Lund&lt;/b&gt;", "Bo <script>if (a < b) go();</script>Lund"),
             )
         ),
+        *(
+            (f"It was {start}-\n{end}.", f"It was {start}{end}.")
+            for start, end in [("post", "poned"), ("with", "held")]
+        ),
+        ("Acme ac¬\nquired Zeta.", "Acme acquired Zeta."),
+        ("JD> Acme hired\nJD> the man.", "Acme hired the man."),
+        ("**Update:**Acme hired **Bo **today.", "Update:Acme hired Bo today."),
+        ('<td nowrap><a href="x"class="y">Acme</a><span>Foods</span> hired Bo.', "Acme Foods hired Bo."),
         ("<p>Acme hired\nBo Lund.</p>", "Acme hired Bo Lund."),
     ],
 )
@@ -95,6 +103,10 @@ def test_a_quote_that_is_glued_to_a_stop_goes_with_its_own_words():
         "1. |2. ",
         "(iv) |(v) ",
         "> - |> - ",
+        "o |o ",
+        "★ |★ ",
+        "1.|2.",
+        "-> |-> ",
     ],
 )
 def test_a_list_marker_starts_a_sentence_and_is_no_part_of_it(markers):
@@ -111,6 +123,9 @@ def test_a_list_marker_starts_a_sentence_and_is_no_part_of_it(markers):
         "They removed the <form> tag from Amazon.Com and report.PDF in 3.5 days.",
         ">50% of them had [3H]thymidine, as shown [1][2].",
         "A. Berg met E. coli.",
+        "Levels were <LOQ in 12 patients with n=3 and in two >ULN, if i<n and k = 2 or j>0.",
+        "(R) and (S) forms of [BMIM][PF6] and [Co(NH3)6](NO3.H2O) gave (a+b)*(c+d)*(e+f) at 5 mg • kg−1.",
+        "Console.WriteLine and java.util.List are in Table.2 of *.* here.",
         "Acme Pty. Ltd. sued Zeta Intl. Holdings and Orr Mfg. Group over DR. LEE.",
         "می\u200cخواهم بروم",
         "क्\u200dष आया",
@@ -128,6 +143,23 @@ def test_headlines_and_paragraphs_stay_apart():
         TWO[0],
     ]
     assert read("\n".join(parts)) == read("\n\n".join(parts)) == parts
+
+
+@pytest.mark.parametrize("after", ["-- \nAnn Lee", "Regards\nAnn Lee", f"https://example.org/{'a' * 99}"])
+def test_what_follows_wrapped_lines_does_not_part_them(after):
+    assert read(f"{SEARCH}\nIda Marsh on Monday.\n{after}")[0].startswith(f"{SEARCH} Ida Marsh on Monday.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "B. subtilis grew.\nC. albicans died.",
+        "The toll rose to\n12. The injured rose to\n13. None fled.",
+        "It held with counts\n> 500 cells and in those aged\n> 65 years.",
+    ],
+)
+def test_words_that_look_like_markers_stay(text):
+    assert " ".join(read(text)) == " ".join(text.split())
 
 
 def test_each_shared_case_reads_as_its_clean_twin():

@@ -15,6 +15,7 @@ from dataset_scripts.files import decode
 from dataset_scripts.reading import Reading
 from rolecall_core.errors import RolecallError
 
+from .blocks import BLOCK_GAP, as_text
 from .web_pages import parse_page
 
 LONGEST_HEADER = 100_000  # characters. The parser's time grows with the square of a header's length.
@@ -52,7 +53,7 @@ class _Mail:
         self._reading.note("Messages with a header whose unreadable letters became \ufffd", self._name, is_spoilt)
         self._reading.note('Attachments left unread, and named in "meta"', self._name, len(self._attachments))
         meta["attachments"] = self._attachments
-        return {"text": text, "meta": {key: value for key, value in meta.items() if value} or None}
+        return {**as_text(text), "meta": {key: value for key, value in meta.items() if value} or None}
 
     def _header(self, key: str, value: str) -> str:
         if len(value) > LONGEST_HEADER:
@@ -119,7 +120,7 @@ def _parameter(part: Message, key: str) -> str:
 
 
 def _joined(texts: list[str]) -> str:
-    return "\n\n".join(filter(None, texts))
+    return BLOCK_GAP.join(filter(None, texts))
 
 
 def _unflowed(text: str, *, deletes_space: bool) -> str:

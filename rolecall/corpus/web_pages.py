@@ -14,6 +14,8 @@ from dataset_scripts.files import decode
 from dataset_scripts.reading import Reading
 from rolecall_core.errors import RolecallError
 
+from .blocks import BLOCK_GAP, as_text
+
 DEEPEST = 10_000  # open elements. The parser searches them at each tag.
 
 _NEVER_SHOWN = frozenset(
@@ -51,7 +53,7 @@ def read_page(data: bytes, name: str, reading: Reading) -> dict[str, Any]:
     declared = read_bom(data)[0] or html_body_declared_encoding(data)
     page = parse_page(decode(data, name, reading.encoding, declared), name, reading)
     reading.note("Pages with no text, such as those that a script fills in", name, not page.text)
-    return {"text": page.text, "meta": {"title": page.title} if page.title else None}
+    return {**as_text(page.text), "meta": {"title": page.title} if page.title else None}
 
 
 def parse_page(html: str, name: str, reading: Reading) -> Page:
@@ -69,7 +71,7 @@ def parse_page(html: str, name: str, reading: Reading) -> Page:
             reached = end
     blocks = (_tidy("".join(filter(None, run))) for _, run in groupby(kept + pieces[reached:], lambda p: p is None))
     title = tree.css_first("title:not(svg *)")
-    return Page("\n\n".join(filter(None, blocks)), " ".join(title.text().split()) if title else "")
+    return Page(BLOCK_GAP.join(filter(None, blocks)), " ".join(title.text().split()) if title else "")
 
 
 class _Stretch(NamedTuple):

@@ -14,7 +14,8 @@ from .edited_records import concatenated, edited, labelled_spans
 # What takes the place of a full stop. The last is a boundary that the sentence rule missed.
 JOINERS = ("; ", ", ", " ", ". ")
 CONJUNCTIONS = {"en": (", and ", ", and ", " and ", ", but ", ", while "), "no": (", og ", ", og ", " og ", ", men ")}
-_FIRST_WORD = re.compile(r"\w*")
+_FIRST_WORD = re.compile(r"\w++(?! [A-Z])")  # unless it may begin a name
+_KEEPS_STOP = re.compile(r"(?:\A|\s|\.\w)\.\Z")  # a stop on its own, or that of `U.S.`
 
 
 class SentenceJoiner:
@@ -54,7 +55,9 @@ class SentenceJoiner:
         text = record["text"]
         edges = {edge for span in labelled_spans(record) for edge in (span["start"], span["end"] - 1)}
         for end, start in gaps:
-            has_own_stop = text[end - 1] == "." and end - 1 not in edges and text[end - 2 : end - 1].strip()
+            has_own_stop = (
+                text[end - 1] == "." and end - 1 not in edges and not _KEEPS_STOP.search(text, max(end - 3, 0), end)
+            )
             yield end - bool(has_own_stop), start, random.choice(self.joiners)
             word = _FIRST_WORD.match(text, start)
             if word and word[0].istitle() and word[0].lower() in self.words and random.random() < 0.8:

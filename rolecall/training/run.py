@@ -76,7 +76,7 @@ def train(run: Run) -> None:
     bundle(type(prepared.model))  # Code that cannot be saved is refused now, and not after the first epoch.
     config.training_data = data
     counts = WordCounter(prepared.processor.tokenizer).count(record["text"] for record in records)
-    config.split_word_share = round(counts.split / counts.words, 2) if counts.words else None
+    config.tokens_per_word = round(counts.tokens / counts.words, 2) if counts.words else None
     config.provenance = describe_training(
         backbone, run.corpus, run.data_credit, language, len(records), arguments, chosen
     )
