@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 
 from dataset_scripts.csv_spans import RowSpans
-from dataset_scripts.spellings import Spellings
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Argument, Event
 from rolecall_core.schema import label_key
+from rolecall_core.spellings import Spellings
 from rolecall_core.values import check_label, check_score, show
 
 _EVENT_COLUMNS = {"type", "trigger", "trigger_start", "trigger_end"}

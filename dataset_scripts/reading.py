@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from dataset_scripts.spellings import Spellings
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
+from rolecall_core.spellings import Spellings
 from rolecall_core.values import show
 
 logger = logging.getLogger("rolecall")

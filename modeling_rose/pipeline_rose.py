@@ -8,6 +8,7 @@ from typing import Any
 from rolecall_core.errors import RolecallError
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Event, Record
+from rolecall_core.schema import follow_schema
 
 from .configuration_rose import RoseConfig
 from .decoding_rose import add_arguments, add_events
@@ -58,6 +59,7 @@ class RosePipeline(EventPipeline):
         self.run_batches(rows, run, batch_size)
 
     def _accept_events(self, records: list[Record]) -> None:
+        follow_schema(self.model.config.schema, records)
         for event in (event for record in records for event in record["events"]):
             event.setdefault("score", 1.0)
             if event["type"] not in self._named_types:

@@ -16,7 +16,6 @@ from dataset_scripts.files import STANDARD_INPUT, name_of, unzipped
 from dataset_scripts.folders import SPLIT_OF, SplitFiles
 from dataset_scripts.formats import check_format, kind_of, read_files
 from dataset_scripts.reading import Reading, list_faults
-from dataset_scripts.spellings import Spellings
 from rolecall.corpus.manifest import finished_shards, is_output
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
@@ -93,7 +92,7 @@ def read_corpus(
 def read_split(
     path: Location, format: str | None = None, encoding: str = "utf-8", *, unique_ids: bool = True
 ) -> list[Record]:
-    """Labels keep their spelling, since gold and predictions must be respelt together: see `spell_alike`."""
+    """Labels keep their spelling, since the scorer respells gold and predictions together."""
     splits = read_corpus(path, format=format, encoding=encoding, unique_ids=unique_ids, respell=False).splits
     if len(splits) > 1:
         raise RolecallError(
@@ -101,12 +100,6 @@ def read_split(
             "Name one file, or write one with `rolecall convert --split`."
         )
     return next(iter(splits.values()), [])
-
-
-def spell_alike(gold: list[Record], *predictions: list[Record]) -> None:
-    """Give each label one spelling on both sides of a comparison, in place."""
-    sides = [("gold document", gold), *(("prediction", records) for records in predictions)]
-    Spellings().unify([(f"{name} {at}", record) for name, records in sides for at, record in enumerate(records, 1)])
 
 
 def corpus_name(name_or_path: Location) -> str | None:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from .errors import RolecallError
 from .record import Record
+from .spellings import Spellings
 
 logger = logging.getLogger("rolecall")
 
@@ -19,7 +20,12 @@ Thing = TypeVar("Thing")
 
 
 def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> list[tuple[Record, Record]]:
-    """Return each gold document with its prediction, which has no events if there was none."""
+    """Return each gold document with its prediction, which has no events if there was none.
+
+    Each label gets one spelling on both sides, in place.
+    """
+    sides = ("gold document", gold), ("prediction", predictions)
+    Spellings().unify([(f"{name} {at}", record) for name, records in sides for at, record in enumerate(records, 1)])
     found = _by_id(gold, predictions) if _match_by_id(gold, predictions) else _by_position(gold, predictions)
     if missing := [index for index in range(len(gold)) if index not in found]:
         logger.warning(

@@ -1,7 +1,9 @@
 import json
 
+import tiny
 from format_samples import EVENT, TEXT, write_rows
 
+import rolecall
 from rolecall.data import read_corpus
 from rolecall.schema_file import read_schema
 from rolecall_core.schema import check_labels, derive_schema
@@ -54,3 +56,15 @@ def test_evaluate_reads_gold_as_the_model_spells_it(cli, tmp_path, rose_checkpoi
     result = cli("evaluate", rose_checkpoint, "--dataset", gold, "--json", "--by", "type")
     assert json.loads(result.out)["arg_c"]["by_type"]["Hire"]["recall"] == 1
     assert '"HIRE" as "Hire"' in result.err
+
+
+def test_every_comparison_and_given_triggers_take_another_spelling_as_the_same_label(rose):
+    gold, other = (
+        tiny.record("Acme hired Bo.", (kind, "hired", (role, "Acme")))
+        for kind, role in [("Hire", "By"), ("HIRE", "by")]
+    )
+    assert rolecall.score([gold], [other])["arg_c"]["f1"] == 1
+    assert rolecall.analyze([gold], [other]) == rolecall.analyze([gold], [gold])
+    assert rolecall.render([other], [gold]) == rolecall.render([gold], [gold])
+    assert other["events"][0]["type"] == "HIRE"
+    assert rose(other, given_triggers=True)["events"][0]["arguments"]

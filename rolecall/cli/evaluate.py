@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import rolecall
-from rolecall.data import corpus_name, read_corpus, spell_alike
+from rolecall.data import corpus_name, read_corpus
 from rolecall.evaluation import default_split, fair_task
 from rolecall.output import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
@@ -76,7 +76,6 @@ def evaluate(
     if len(corpus.splits) > 1:
         logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)
     predictions = list(counted(pipeline.stream(gold, given_triggers=given_triggers), len(gold)))
-    spell_alike(gold, predictions)  # A model may know a label in two spellings.
     scores = rolecall.score(gold, predictions, match=match.value, by=by)
     if output is not None:
         gold_file, predictions_file, scores_file = (output / name for name in _FILES)

@@ -4,9 +4,9 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from rolecall_core.record import Record
-from rolecall_core.schema import label_key
-from rolecall_core.values import show
+from .record import Record
+from .schema import label_key
+from .values import show
 
 logger = logging.getLogger("rolecall")
 
