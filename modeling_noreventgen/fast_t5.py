@@ -43,7 +43,7 @@ def _is_stock(module: nn.Module) -> bool:
     return (
         (kind in _STOCK_CLASSES or kind.__module__ == kind.forward.__module__ in _STOCK_HOMES)
         and not module.training
-        and vars(module).keys().isdisjoint(("forward", "generate"))
+        and "forward" not in vars(module)
         and all(getattr(hook, "__module__", None) == _READING_HOOKS for hook in hooks)
     )
 
