@@ -56,8 +56,8 @@ def test_spans_that_cut_words_are_learnt_where_the_data_has_them(train, tmp_path
 
 def test_events_on_one_trigger_that_the_network_cannot_tell_apart_still_get_their_own_arguments(train, tmp_path):
     gold = cases.CASES["two events on one trigger"]
-    flags = "--max-steps", 100, "--learning-rate", 3e-3, "--swap-fillers", 0, "--set", "event_embeddings=false"
-    train(*flags, dataset=tiny.write(tmp_path / "shared.jsonl", [gold]))
+    flags = "--max-steps", 100, "--learning-rate", 3e-3, "--swap-fillers", 0, "--join-sentences", 0
+    train(*flags, "--set", "event_embeddings=false", dataset=tiny.write(tmp_path / "shared.jsonl", [gold]))
     pipeline = rolecall.load(tmp_path / "out")
     for given in True, False:
         assert sorted(tiny.spans(pipeline(gold, given_triggers=given))) == tiny.spans(gold)
@@ -130,7 +130,7 @@ def test_one_seed_gives_one_model(train, tmp_path):
     assert a == b != c
 
 
-def test_fillers_are_swapped_and_word_embeddings_kept_unless_told_otherwise(train, encoder, tmp_path):
+def test_fillers_are_swapped_sentences_joined_and_word_embeddings_kept_unless_told_otherwise(train, encoder, tmp_path):
     def weights(name, *flags):
         assert train("--max-steps", 4, *flags, out=tmp_path / name).code == 0
         model = rolecall.load(tmp_path / name).model
@@ -141,6 +141,7 @@ def test_fillers_are_swapped_and_word_embeddings_kept_unless_told_otherwise(trai
     assert default[0].equal(words)
     assert not weights("words", "--train-word-embeddings")[0].equal(words)
     assert not weights("plain", "--swap-fillers", 0)[1].equal(default[1])
+    assert not weights("apart", "--join-sentences", 0)[1].equal(default[1])
 
 
 def test_a_folder_that_is_not_empty_is_left_alone_unless_told(train, tmp_path):

@@ -54,7 +54,7 @@ def test_a_run_that_an_earlier_release_began_resumes_without_what_was_added_sinc
     assert train("--save-steps", 2, *earlier).code == 0
     whole, stopped = rolecall.load(tmp_path).model, tmp_path / "checkpoint-2"
     settings = json.loads((stopped / "config.json").read_text()) | {"training_data": whole.config.training_data}
-    del settings["max_sentence_tokens"], settings["split_word_share"]
+    del settings["max_sentence_tokens"], settings["tokens_per_word"]
     del settings["provenance"]["settings"]["join_sentences"]
     (stopped / "config.json").write_text(json.dumps(settings))
     shutil.rmtree(stopped / ".cache")

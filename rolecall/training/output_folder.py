@@ -19,7 +19,7 @@ from rolecall_core.standalone import read_settings, replacing_code
 # Saving and `Trainer` set these, and the token ids, or they only describe the run.
 _NOT_SETTINGS = {
     *("architectures", "auto_map", "custom_pipelines", "dtype", "transformers_version", "use_cache"),
-    *("probe", "provenance", "split_word_share"),
+    *("probe", "provenance", "tokens_per_word"),
 }
 _STAGING = ".saving"
 
