@@ -14,7 +14,7 @@ from rolecall_core.sentences import sentences_of
 # The share of the training data that each limit admits.
 WINDOW_COVERAGE, SPAN_COVERAGE, WHOLE_WORD_COVERAGE, REPEAT_COVERAGE = 0.98, 0.995, 0.98, 0.995
 MOST_CONTEXT_SENTENCES = 8
-LEAST_PIECE_TOKENS = 64
+LEAST_PIECE_TOKENS, SHORT_SENTENCE_TOKENS = 64, 24
 
 
 def _spans(record: Record) -> tuple[list[Span], list[Span]]:
@@ -33,6 +33,12 @@ def has_overlapping_triggers(records: Sequence[Record]) -> bool:
     """Whether triggers of one type overlap more often than slips in the labels would explain."""
     kept = sum(len(without_overlaps(record["events"])) for record in records)
     return kept < REPEAT_COVERAGE * sum(len(record["events"]) for record in records)
+
+
+def joined_share(documents: Sequence[Document]) -> float:
+    """Short sentences show little of how clauses keep their roles apart, and joining them costs little."""
+    tokens, sentences = sum(len(doc.ids) for doc in documents), sum(len(doc.pieces) for doc in documents)
+    return 0.5 if tokens < SHORT_SENTENCE_TOKENS * sentences else 0.3
 
 
 def rose_limits(documents: Iterable[Document]) -> dict[str, int]:

@@ -16,7 +16,7 @@ from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import has_partial_triggers
 
 from .backbones import backbone_config, backbone_weights
-from .limits import has_overlapping_triggers, rose_limits, spans_keep_words_whole
+from .limits import has_overlapping_triggers, joined_share, rose_limits, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
 from .rose_weights import is_new_weight, start_from_backbone
 from .trainer import EventTrainerMixin
@@ -26,12 +26,7 @@ logger = logging.getLogger("rolecall")
 
 TARGET_STEPS = 5800
 RECOMMENDED = {"token_dropout": 0.1, "argument_threshold": 0.2, "sibling_threshold": 0.03}
-RECOMMENDED_FLAGS = {
-    "per_device_train_batch_size": 8,
-    "swap_fillers": 0.4,
-    "join_sentences": 0.3,
-    "train_word_embeddings": False,
-}
+RECOMMENDED_FLAGS = {"per_device_train_batch_size": 8, "swap_fillers": 0.4, "train_word_embeddings": False}
 CROSS_ATTENTION_FACTOR = 1.5
 
 
@@ -74,9 +69,8 @@ def prepare(task: Task) -> Prepared:
         return RoseProcessor(tokenizer, RoseConfig.from_backbone(shape, **{**derived, **settings}))
 
     whole_words = spans_keep_words_whole(processor_with().read(records))
-    processor = processor_with(
-        whole_words=whole_words, **rose_limits(processor_with(whole_words=whole_words).read(records))
-    )
+    documents = processor_with(whole_words=whole_words).read(records)
+    processor = processor_with(whole_words=whole_words, **rose_limits(documents))
     config = processor.config
 
     reach: Reach = defaultdict(Counter)
@@ -98,7 +92,7 @@ def prepare(task: Task) -> Prepared:
     # 2e-4 for MiniLM, 5e-5 for a base model and 2.8e-5 for a large one. New weights get ten times that, up to 1e-3.
     rate = min(5e-5 * (768 / config.hidden_size) ** 2, 1e-3)
     recommended = {"learning_rate": rate, "new_weights_factor": min(10, 1e-3 / rate), **RECOMMENDED_FLAGS}
-    return Prepared(model, processor, rows, recommended, TARGET_STEPS)
+    return Prepared(model, processor, rows, recommended | {"join_sentences": joined_share(documents)}, TARGET_STEPS)
 
 
 def _report_reach(kind: str, outcomes: Counter[str]) -> None:
