@@ -10,6 +10,7 @@ from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.offsets import SpanFinder
 from rolecall_core.record import Span
+from rolecall_core.schema import label_key
 from rolecall_core.values import show
 
 _BOTH_WAYS = (
@@ -59,18 +60,18 @@ def selected_span(finder: SpanFinder, start: int, end: int, quote: object = None
 def link_events(tasks: Iterable[Task], reading: Reading) -> PlacedRecords:
     """A label is an event type if an arrow starts at it in any task, or if no arrow ever touches it."""
     tasks = list(tasks)
-    sources = {label for task in tasks for link in task.links for label in task.regions[link.source].labels}
-    targets = {label for task in tasks for link in task.links for label in task.regions[link.target].labels}
+    sources = {label_key(label) for task in tasks for link in task.links for label in task.regions[link.source].labels}
+    targets = {label_key(label) for task in tasks for link in task.links for label in task.regions[link.target].labels}
     for task in tasks:
         reading.note("Spans left out, as they hold only white space", task.place, len(task.blank))
         starts = {link.source for link in task.links}
         for name, region in task.regions.items():
             if region.is_trigger is None:
-                region.is_trigger = any(label in sources or label not in targets for label in region.labels)
+                region.is_trigger = any(key in sources or key not in targets for key in map(label_key, region.labels))
                 for label in region.labels:
-                    if label not in sources and label not in targets:
+                    if (key := label_key(label)) not in sources and key not in targets:
                         reading.note(f"Spans labelled {show(label)} are never linked, and read as triggers", task.place)
-                    elif label in targets and name in starts:
+                    elif key in targets and name in starts:
                         reading.note(_BOTH_WAYS.format(show(label)), task.place)
         with reading.row(task.place):
             yield task.place, check_record({**task.fields, "events": _events(task, reading)}, task.place)

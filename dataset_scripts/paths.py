@@ -26,7 +26,10 @@ def find_files(path: Path, format: str | None) -> SplitFiles:
         )
     entries = list_folder(path)
     tables = {entry.suffix.lower() for kind, found in _by_kind(entries, format).items() if kind for entry in found}
-    if splits := find_splits(path, tables.intersection(TABLE_SUFFIXES)):
+    splits = find_splits(path, tables.intersection(TABLE_SUFFIXES))
+    if splits and format is None:  # one split may have been corrected in a workbook
+        splits = find_splits(path, {".xlsx"}) | splits
+    if splits:
         used = {source for sources in splits.values() for source in sources}
         report_unread(path, [entry for entry in entries if entry not in used], "not the file of a split")
         files = {split: _files_in(found[0], format) if found[0].is_dir() else found for split, found in splits.items()}

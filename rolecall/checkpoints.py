@@ -2,8 +2,8 @@
 
 import logging
 import os
+import sys
 from pathlib import Path
-from types import MethodType
 from typing import Any
 
 import torch
@@ -15,9 +15,10 @@ from modeling_rose import RoseForMultiEventArgExtraction
 from rolecall_core.bundling import bundle
 from rolecall_core.config_base import check_format_version
 from rolecall_core.errors import RolecallError
-from rolecall_core.model_base import EventModel, source_processor
+from rolecall_core.model_base import source_processor
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.processor_base import load_tokenizer
+from rolecall_core.publishing import publish
 
 logger = logging.getLogger("rolecall")
 
@@ -41,6 +42,8 @@ def load(
     checkpoint's. `options` are the pipeline's: `device`, and defaults for its calls.
     """
     _check_device(options.get("device"))
+    if isinstance(tokenizer, str | os.PathLike):
+        tokenizer = load_tokenizer(tokenizer, token=token)
     if isinstance(model, str | os.PathLike):
         hub = {"revision": revision, "token": token}
         weights = _open(os.fspath(model), hub, _as_dtype(dtype), trust_remote_code)
@@ -60,6 +63,7 @@ def load(
             raise RolecallError("This model came from no checkpoint, so it has no tokenizer. Add tokenizer=processor.")
         if options.get("device") is None and not hasattr(weights, "hf_device_map"):
             options["device"] = weights.device
+    _upload_safely(weights)
     weights.pipeline_class.check_options(options.keys() - {"device"})
     return weights.pipeline_class(weights, getattr(tokenizer, "tokenizer", tokenizer), **options)
 
@@ -89,9 +93,14 @@ def _open(name: str, hub: dict[str, Any], dtype: torch.dtype | None, trusted: bo
         _check_same_outputs(name, weights, trusted)
     if dtype not in (None, weights.dtype):  # only now, since that check needs the weights as they were saved
         weights = loader.from_pretrained(name, use_safetensors=True, dtype=dtype, **hub)
-    if not hasattr(weights, "save_code"):  # The code of rolecall 0.1.0 would upload digests, and in public.
-        weights.push_to_hub = MethodType(EventModel.push_to_hub, weights)
     return weights
+
+
+def _upload_safely(model: Any) -> None:
+    """The code in a checkpoint of rolecall 0.1.0 would upload its digests, and in public. Give it today's upload."""
+    for base in () if hasattr(model, "save_code") else type(model).__mro__:
+        if base.__name__ in ("EventModel", "SavesCode"):
+            vars(sys.modules[base.__module__])["publish"] = publish
 
 
 def _as_dtype(given: str | torch.dtype | None) -> torch.dtype | None:

@@ -5,16 +5,20 @@ Each file is named by a digest of its own code and of all that it imports. So di
 
 import hashlib
 import inspect
+import logging
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 from .joining import join_modules
+
+logger = logging.getLogger("rolecall")
 
 _PACKAGES = ("rolecall_core", "modeling_rose", "modeling_noreventgen")
 _IMPORT = re.compile(r"^([ \t]*)from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -93,10 +97,24 @@ class _Sources:
             listed = filter(None, map(str.strip, re.sub(r"#.*|[()]", "", names).split(",")))
             values = {name: getattr(import_module(module), name.split()[0], None) for name in listed}
             return [(_packaged(getattr(value, "__module__", "")), name) for name, value in values.items()]
-        if module.startswith(".") and (rest := module.lstrip(".")):
+        if module.startswith("."):
+            rest = module.lstrip(".")
             path = importer.parents[len(module) - len(rest) - 1].joinpath(*rest.split("."))
+            if not rest or any((path / f"{name}.py").is_file() for name in re.findall(r"\w+", names)):
+                _warn_of(statement[0].strip(), importer.name)
+                return [(None, names)]
             return [(next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")), None), names)]
         return [(self.homes.get(module) or _packaged(module), names)]
+
+
+@cache
+def _warn_of(statement: str, file: str) -> None:
+    logger.warning(
+        "The checkpoint's own code will not load, since `%s` in %s imports a whole module, which transformers cannot "
+        "follow. Write `from .module import name` instead, and save again.",
+        statement,
+        file,
+    )
 
 
 def _extends_rolecall(cls: type) -> bool:

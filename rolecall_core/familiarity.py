@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .reading import TextReading
+from .record import Record
 from .words import MARKS, UNSPACED
 
 # Only words that stand between spaces count, which leaves out addresses and codes.
@@ -42,6 +43,11 @@ class WordCounter:
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
         self._known: dict[str, int] = {}
+
+    def compare(self, records: Iterable[Record], config: Any) -> WordCounts:
+        """Count against the training text, if the config has its figure. Counts of several calls add up."""
+        usual = getattr(config, "tokens_per_word", None)
+        return self.count((record["text"] for record in records), usual) if usual else WordCounts()
 
     def count(self, texts: Iterable[str], tokens_per_word: float = 0.0) -> WordCounts:
         found = Counter(word for text in texts for word in _PLAIN_WORD.findall(TextReading(text).text))

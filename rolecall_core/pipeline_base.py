@@ -12,7 +12,7 @@ from transformers import Pipeline
 from .checks import check_input
 from .cudnn import without_cudnn_attention
 from .errors import RolecallError
-from .familiarity import WordCounter, WordCounts
+from .familiarity import WordCounter
 from .inputs import unpack
 from .overlaps import without_overlaps
 from .precision import running_in
@@ -48,16 +48,10 @@ class EventPipeline(Pipeline):
         """Find events. `given_triggers=True` fills in the records' own events; `batch_size` caps a batch's rows."""
         items, shape = unpack(inputs)
         records = list(self.stream(items, **options))
-        if not self._has_warned and (warning := self.count_words(records).warning()):
+        if not self._has_warned and (warning := self._counter.compare(records, self.model.config).warning()):
             self._has_warned = True
             logger.warning(warning)
         return shape(records)
-
-    def count_words(self, records: Iterable[Record]) -> WordCounts:
-        """Compare texts with the training text. Counts of several calls add up."""
-        if (usual := self.model.config.tokens_per_word) is None:
-            return WordCounts()
-        return self._counter.count((record["text"] for record in records), usual)
 
     def stream(self, inputs: Iterable[Any], **options: Any) -> Iterator[Record]:
         """Yield one record for each input, in order, holding only a chunk of them in memory."""
@@ -144,7 +138,7 @@ class EventPipeline(Pipeline):
         self.model.save_pretrained(save_directory, **kwargs)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
-        """Upload the checkpoint. A new repository is private, unless `private=False`."""
+        """Upload the checkpoint. The repository must be private or new, unless `private=False`."""
         return self.model.push_to_hub(repo_id, processor=self.processor, **options)
 
     # `Pipeline` requires these four. Its one-input-at-a-time steps cannot fill a batch across documents,

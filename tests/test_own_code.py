@@ -202,3 +202,13 @@ def test_training_runs_no_code_from_a_backbone(cli, cases_folder, tmp_path, requ
     flags = "--model", model, "--backbone", backbone, "--max-steps", 1, "--eval-strategy", "no"
     result = cli("train", "--dataset", cases_folder, "--output-dir", tmp_path / "out", *flags)
     assert (result.code, "has code of its own" in result.err, marker.exists()) == (0, True, False)
+
+
+def test_an_import_that_cannot_travel_is_named_at_the_save(rose_checkpoint, tmp_path, monkeypatch, caplog):
+    (package := tmp_path / "her_package").mkdir()
+    (package / "helper.py").write_text("")
+    imports = "from rolecall import RoseForMultiEventArgExtraction as Rose\nfrom . import helper\n"
+    (package / "model.py").write_text(f"{imports}class Hers(Rose):\n    pass\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    import_module("her_package.model").Hers.from_pretrained(rose_checkpoint).save_pretrained(tmp_path / "saved")
+    assert "`from . import helper` in model.py imports a whole module" in caplog.text

@@ -27,6 +27,8 @@ def test_a_pandas_row_is_one_record_and_a_column_is_many(rose):
     assert (found["id"], found["meta"]) == ("9", {"source": "wire"})
     table.index = ["a", "b", "c"]
     assert [*map(tiny.spans, rose(table["text"]))] == EXPECTED
+    assert tiny.spans(rose(table.rename(columns={"text": "Text"}).loc["c"])) == EXPECTED[2]
+    assert tiny.spans(rose(list(table.itertuples())[2])) == EXPECTED[2]
     with pytest.raises(RolecallError, match='no "text"'):
         rose(pd.DataFrame({"title": ["Hi."], "body": ["Acme hired Bo."]}).iloc[0])
 
@@ -38,6 +40,13 @@ def test_a_dataset_maps_to_records_though_its_first_batch_has_no_events(rose, ba
     found = texts.map(rose, features=rolecall.FEATURES, remove_columns=texts.column_names, **options)
     assert [*map(tiny.spans, found)] == EXPECTED
     assert found[0]["meta"] == '{"source": "wire"}'
+
+
+def test_a_slice_and_a_streamed_dataset_go_in_as_batches(rose):
+    texts = Dataset.from_dict({"text": TEXTS})
+    assert [len(events) for events in rose(texts[1:])["events"]] == [0, 1]
+    streamed = texts.to_iterable_dataset().map(rose, batched=True, features=rolecall.FEATURES)
+    assert [*map(tiny.spans, streamed)] == EXPECTED
 
 
 @pytest.mark.parametrize(

@@ -144,11 +144,11 @@ def test_an_unclear_date_is_counted_and_never_guessed(report, tmp_path):
     unclear = [
         *("5 or 7 March 2024", "2024-03-05 or 2024-04-05", "5 March 2024?", "before 5 March 2024", "30-2 March 2024"),
         *("March-April 2024", "5 March 2023-24 or so", "12-11-10 March 2024", "5-7 March", "3/5-17/2024", "2023-2024"),
-        *("March 2023 - 5 April 2024", "5-32 March 2024", "9-7.3.2024"),
+        *("March 2023 - 5 April 2024", "5-32 March 2024", "9-7.3.2024", "10-12/2024"),
     ]
     result = report(with_column("date", ["2024-03-05", *unclear]))
     assert result.tables["timeline"][1:] == ["2024-03-05/1/1"]
-    assert "14 documents with no readable date" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "15 documents with no readable date" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_a_very_long_sentence_is_not_repeated_whole_for_each_event(report):

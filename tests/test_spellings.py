@@ -68,3 +68,21 @@ def test_every_comparison_and_given_triggers_take_another_spelling_as_the_same_l
     assert rolecall.render([other], [gold]) == rolecall.render([gold], [gold])
     assert other["events"][0]["type"] == "HIRE"
     assert rose(other, given_triggers=True)["events"][0]["arguments"]
+
+
+def test_a_new_model_has_one_type_for_several_spellings(encoder):
+    model, _ = rolecall.new_model("rose", encoder, [hiring(name) for name in ("HIRE", "Hire", "hire ", "Hire")])
+    assert [entry["type"] for entry in model.config.schema] == ["Hire"]
+
+
+def test_an_unlinked_span_in_another_spelling_of_a_role_is_no_event(tmp_path):
+    def entity(number, label, start, end):
+        return {"id": number, "label": label, "start_offset": start, "end_offset": end}
+
+    linked = {"text": "Acme hired Bo.", "entities": [entity(1, "Hire", 5, 10), entity(2, "Person", 11, 13)]}
+    rows = [
+        linked | {"relations": [{"id": 1, "from_id": 1, "to_id": 2, "type": "Person"}]},
+        {"text": "Bo left.", "entities": [entity(3, "person", 0, 2)], "relations": []},
+    ]
+    records = read_corpus(tiny.write(tmp_path / "export.jsonl", rows)).split("train")
+    assert [len(record["events"]) for record in records] == [1, 0]

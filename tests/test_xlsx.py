@@ -3,6 +3,7 @@ import zipfile
 
 import openpyxl
 import pytest
+import tiny
 from format_samples import EVENT, TEXT, write_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -203,3 +204,12 @@ def test_extract_writes_a_workbook_for_review(cli, path, rose_checkpoint):
     assert cli("extract", rose_checkpoint, "--text", "Acme hired Bo.", "-o", path).code == 0
     [event] = read(path)[0]["events"]
     assert {(item["role"], item["text"]) for item in event["arguments"]} == {("Employer", "Acme"), ("Person", "Bo")}
+
+
+def test_one_split_may_be_a_workbook_beside_splits_in_another_format(cli, tmp_path):
+    for split in "train", "test":
+        tiny.write(tmp_path / f"{split}.jsonl", [tiny.record(f"Acme hired Bo to {split}.", ("Hire", "hired"))])
+    assert cli("convert", tmp_path / "train.jsonl", "-o", tmp_path / "train.xlsx").code == 0
+    (tmp_path / "train.jsonl").unlink()
+    for split in "train", "test":
+        assert f"Bo to {split}." in cli("convert", tmp_path, "--split", split).out

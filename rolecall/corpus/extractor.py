@@ -12,7 +12,7 @@ import rolecall
 from rolecall.atomic import replacing
 from rolecall.digests import digest_code, digest_files
 from rolecall_core.errors import RolecallError
-from rolecall_core.familiarity import WordCounts
+from rolecall_core.familiarity import WordCounter, WordCounts
 from rolecall_core.record import Record, above_score
 
 from .manifest import is_output, shard_path
@@ -43,6 +43,10 @@ class Extractor:
     @cached_property
     def pipeline(self) -> Any:
         return rolecall.load(self.model, **self.options)
+
+    @cached_property
+    def counter(self) -> WordCounter:
+        return WordCounter(self.pipeline.tokenizer)
 
     @cached_property
     def identity(self) -> dict[str, Any]:
@@ -90,7 +94,7 @@ class Extractor:
     def tally(self, records: list[Record]) -> Tally:
         events = sum(len(record["events"]) for record in records)
         invalid = sum(len(record.get("invalid", ())) for record in records)
-        return Tally(len(records), events, invalid, self.pipeline.count_words(records))
+        return Tally(len(records), events, invalid, self.counter.compare(records, self.pipeline.model.config))
 
 
 def _model_folder(model: str) -> Path:

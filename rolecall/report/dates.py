@@ -20,7 +20,7 @@ _YEAR_FIRST = re.compile(r"(\d{4}) ?[./-] ?(\d\d?) ?[./-] ?(\d\d?)(?!\d).*")
 _SHORT_START = re.compile(rf"(\d\d?(?:[./]\d\d?)?)\.? *(?:[-‐-―−]|{'|'.join(_RANGE_WORDS)}) *(\d\d?[./]\d\d?[./]\d.*)")
 # The orders of day, month's name and year in a date, and in a range whose start has no year.
 _NAMED_FORMS = re.compile("dmy|mdy|ymd|ddmy|mddy|dmdmy|mdmdy")
-_DOUBT = re.compile(r"\?|\b(or|eller)\b", re.IGNORECASE)
+_DOUBT = re.compile(r"\?|\b(or|eller)\b|^\d\d? ?- ?\d\d?[./]\d{4}$", re.IGNORECASE)  # 10-12/2024 may be months
 _MONTH_BETWEEN = re.compile(r"(\d\d?)[ ./-]+([^\W\d]+)[ ./-]+(\d\d)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _NO_PART_OF_THE_DATE = re.compile(

@@ -48,7 +48,7 @@ def train(run: Run) -> None:
     training, validation, data = _training_data(run)
     records = training.records
     if not any(record["events"] for record in records):
-        raise RolecallError(f"The training data in {run.corpus.name} has no events. Label some: see docs/data.md.")
+        raise RolecallError(f"The training data in {run.corpus.name} has no events. Label some, and train again.")
     schema, translations = choose_schema(run.schema, training, validation)
 
     backbone = run.backbone or kind.backbones.get(language, kind.backbones["other"])

@@ -72,6 +72,6 @@ def build_arguments(
             "Launch with one of the configs in examples/accelerate."
         )
     if arguments.n_gpu > 1:  # `DataParallel` would multiply the batch size unasked
-        logger.info("Training uses one of %d GPUs. To use them all, see docs/training.md.", arguments.n_gpu)
+        logger.info("Training uses one of %d GPUs. For all, start it with `accelerate launch`.", arguments.n_gpu)
         arguments._n_gpu = 1
     return arguments

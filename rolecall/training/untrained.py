@@ -10,6 +10,7 @@ from typing import Any
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
 from rolecall_core.scoring import check_side
+from rolecall_core.spellings import Spellings
 
 from .plan import Labelled, Task
 from .run import MODELS, choose_schema, language_code
@@ -34,11 +35,12 @@ def new_model(
     if kind not in MODELS:
         raise RolecallError(f'There is no model "{kind}". The models are: {", ".join(MODELS)}.')
     if unknown := sorted(name for name in settings if not hasattr(MODELS[kind].config_class, name)):
-        raise RolecallError(f"{kind} has no setting {unknown[0]}. They are listed in docs/{kind}.md.")
+        raise RolecallError(f"{kind} has no setting {unknown[0]}. Give a field of its config.")
     gold = check_side(records, "record")
     if not any(record["events"] for record in gold):
-        raise RolecallError("The records have no events. Label some: see docs/data.md.")
+        raise RolecallError("The records have no events. Give some of them an event, with its type and trigger.")
     training = Labelled(gold, [f"record {number + 1}" for number in range(len(gold))])
+    Spellings().unify(list(zip(training.places, gold, strict=True)))
     types, translations = _schema(schema, training)
     task = Task(os.fspath(backbone), types, training, _NO_DATA, settings, language_code(language), translations)
     prepared = MODELS[kind].prepare(task)
