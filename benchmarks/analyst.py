@@ -15,9 +15,9 @@ import torch
 from timing import python, seconds
 
 import rolecall
-from rolecall.data import read_corpus
-from rolecall.output import write_records
-from rolecall.process import tune_process
+from rolecall.data.corpus import read_corpus
+from rolecall.data.writing import write_records
+from rolecall.extraction.process import tune_process
 
 LABELLED, ARCHIVE = 300, 200_000
 

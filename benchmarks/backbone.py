@@ -23,7 +23,7 @@ from transformers import AutoModel
 import rolecall
 from modeling_rose.rows_rose import build_row
 from modeling_rose.windows_rose import Window
-from rolecall.data import read_corpus
+from rolecall.data.corpus import read_corpus
 from rolecall_core.cudnn import without_cudnn_attention
 from rolecall_core.precision import running_in
 

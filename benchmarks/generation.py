@@ -19,7 +19,7 @@ import torch
 from timing import race, seconds
 
 import rolecall
-from rolecall.data import read_corpus
+from rolecall.data.corpus import read_corpus
 from rolecall_core.sentences import sentences_of
 
 WITH_EVENTS, WITHOUT_EVENTS = 200, 800

@@ -18,10 +18,10 @@ from pathlib import Path
 
 import datasets
 
-from dataset_scripts.corpora import CORPORA
-from rolecall.arrow import load_dataset
-from rolecall.data import read_corpus
-from rolecall.output import OutputFormat, write_records
+from dataset_scripts.corpora.named import CORPORA
+from rolecall.data.corpus import read_corpus
+from rolecall.data.dataset_dict import load_dataset
+from rolecall.data.writing import OutputFormat, write_records
 from rolecall_core.checks import check_record
 
 MOST_SECONDS, MOST_RATIO = 5, 12

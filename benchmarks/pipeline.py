@@ -14,7 +14,7 @@ import torch
 from timing import race, report, seconds
 
 import rolecall
-from rolecall.data import read_corpus
+from rolecall.data.corpus import read_corpus
 from rolecall_core.linear import HAS_INT8
 from rolecall_core.precision import computes_bf16
 

@@ -18,7 +18,7 @@ import sys
 from itertools import accumulate
 from pathlib import Path
 
-from rolecall_core.scoring import Counts
+from rolecall.scoring.scorer import Counts
 from rolecall_core.sentences import split_sentences
 
 ENDS_IN_STOP = re.compile(r"[.!?…]\W*$")

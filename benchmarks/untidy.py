@@ -20,8 +20,8 @@ from random import Random
 from timing import race, report
 
 import rolecall
-from rolecall.data import read_corpus
-from rolecall.holdout import hold_out
+from rolecall.data.corpus import read_corpus
+from rolecall.data.held_out import hold_out
 from rolecall.training.edited_records import as_read, concatenated, edited
 from rolecall_core.reading import TextReading
 from rolecall_core.record import Record

@@ -2,17 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from importlib import resources
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, ClassVar
 
 from datasets import DatasetInfo, Features, GeneratorBasedBuilder, SplitGenerator
 
-from dataset_scripts.arrow_schema import SCHEMA
-from dataset_scripts.corpora import CORPORA
-from dataset_scripts.folders import SplitFiles
-from dataset_scripts.reading import Reading, list_faults
+from dataset_scripts.corpora.named import CORPORA
+from dataset_scripts.io.arrow_schema import SCHEMA
+from dataset_scripts.io.reading import Reading, list_faults
+from dataset_scripts.io.split_folders import SplitFiles
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record, to_row
 
@@ -72,10 +70,10 @@ BUILDERS = {builder.corpus: builder for builder in (Ace05, Eden, Mlee, Phee, Ram
 
 
 def content_hash(splits: SplitFiles, encoding: str) -> str:
-    code = [file for package in ("dataset_scripts", "rolecall_core") for file in resources.files(package).iterdir()]
-    sources = sorted((file for file in code if file.name.endswith(".py")), key=str)
+    root = Path(__file__).parents[1]
+    sources = sorted(file for name in ("dataset_scripts", "rolecall_core") for file in root.glob(f"{name}/**/*.py"))
     digest = hashlib.sha256(encoding.encode())
-    groups: dict[str, Sequence[Traversable]] = {**splits, "code": sources}
+    groups: dict[str, Sequence[Path]] = {**splits, "code": sources}
     for group, files in groups.items():
         for file in files:
             content = file.read_bytes() if file.is_file() else b""

@@ -10,9 +10,9 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Event, Record
 
-from .drafts import Draft, choose
 from .fast_t5 import Decoder, encode
 from .grounding import add_events
+from .partial_records import Draft, choose
 from .processing_noreventgen import NorEventGenProcessor
 from .stock_decoding import generate
 

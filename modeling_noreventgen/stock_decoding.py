@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor, LogitsProcessorList, StoppingCriteria, StoppingCriteriaList
 
-from .drafts import Draft, choose
+from .partial_records import Draft, choose
 
 
 def generate(model: Any, inputs: Mapping[str, Tensor], drafts: Sequence[Draft]) -> None:

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from modeling_noreventgen import NorEventGenConfig, NorEventGenForEventGeneration, NorEventGenProcessor
     from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor, RoseSelfAttention
+    from rolecall.scoring.scorer import score
     from rolecall_core.errors import RolecallError
-    from rolecall_core.scoring import score
 
-    from .analysis.explanation import explain
-    from .analysis.figures import analyze
-    from .analysis.view import render
-    from .arrow import FEATURES, load_dataset
-    from .checkpoints import load
-    from .metric_folders import metric_path
+    from .data.dataset_dict import FEATURES, load_dataset
+    from .extraction.checkpoints import load
+    from .pages.analysis import analyze
+    from .pages.explanation import explain
+    from .pages.view import render
+    from .scoring.metric_folders import metric_path
     from .training.callback import EventCallback
     from .training.untrained import new_model
 
@@ -46,16 +46,16 @@ __all__ = [
 # Each name is imported on first use, so that `import rolecall` does not import torch.
 _HOMES = {
     "EventCallback": "rolecall.training.callback",
-    "FEATURES": "rolecall.arrow",
+    "FEATURES": "rolecall.data.dataset_dict",
     "RolecallError": "rolecall_core.errors",
-    "analyze": "rolecall.analysis.figures",
-    "explain": "rolecall.analysis.explanation",
-    "load": "rolecall.checkpoints",
-    "load_dataset": "rolecall.arrow",
-    "metric_path": "rolecall.metric_folders",
+    "analyze": "rolecall.pages.analysis",
+    "explain": "rolecall.pages.explanation",
+    "load": "rolecall.extraction.checkpoints",
+    "load_dataset": "rolecall.data.dataset_dict",
+    "metric_path": "rolecall.scoring.metric_folders",
     "new_model": "rolecall.training.untrained",
-    "render": "rolecall.analysis.view",
-    "score": "rolecall_core.scoring",
+    "render": "rolecall.pages.view",
+    "score": "rolecall.scoring.scorer",
     **{name: "modeling_rose" for name in __all__ if name.startswith("Rose")},
     **{name: "modeling_noreventgen" for name in __all__ if name.startswith("NorEventGen")},
 }

@@ -1,1 +1,1 @@
-"""What both models share: the record, the schema, sentences, the scorer and the base of the pipelines."""
+"""What both models share, and so what travels in a checkpoint."""

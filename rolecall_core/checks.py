@@ -6,9 +6,8 @@ from difflib import get_close_matches
 from typing import Any, Literal
 
 from .errors import RolecallError
-from .invalid import KINDS
 from .offsets import SpanFinder, check_range, check_ranges
-from .record import Argument, Event, Invalid, Record
+from .record import INVALID_KINDS, Argument, Event, Invalid, Record
 from .values import check_integer, check_label, check_list, check_object, check_score, check_string, show
 
 MAX_CHARACTERS = 5_000_000
@@ -179,8 +178,9 @@ def _check_argument(raw: object, finder: SpanFinder) -> Argument:
 
 def _check_invalid(raw: object, text: str) -> Invalid:
     fields = check_object(raw, _INVALID_KEYS, 'an item of "invalid"', '{"kind": "trigger", "text": "hird"}')
-    if fields.get("kind") not in KINDS:
-        raise RolecallError(f'an item of "invalid" has the kind {show(fields.get("kind"))}. Use: {", ".join(KINDS)}.')
+    if fields.get("kind") not in INVALID_KINDS:
+        kinds = ", ".join(INVALID_KINDS)
+        raise RolecallError(f'an item of "invalid" has the kind {show(fields.get("kind"))}. Use: {kinds}.')
     name, role = (
         None if fields.get(key) is None else check_label(fields[key], f'a "{key}"') for key in ("type", "role")
     )

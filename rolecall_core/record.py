@@ -27,6 +27,10 @@ class Event(TypedDict):
     sentence: NotRequired[list[int]]  # [start, end], which places an event that has no trigger
 
 
+# An orphan is an argument of an event whose type is invalid.
+INVALID_KINDS = ("type", "trigger", "role", "argument", "orphan", "unfinished", "malformed")
+
+
 class Invalid(TypedDict):
     """Something that a generator wrote but that could not be placed, or that it could not finish."""
 

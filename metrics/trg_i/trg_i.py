@@ -3,7 +3,7 @@
 import datasets
 import evaluate
 
-from rolecall_core.metric_mixin import INPUTS, EventMetricMixin
+from rolecall.scoring.metric_mixin import INPUTS, EventMetricMixin
 
 
 class TrgI(EventMetricMixin, evaluate.Metric):

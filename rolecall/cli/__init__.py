@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from rolecall.process import tune_process
+from rolecall.extraction.process import tune_process
 from rolecall_core.errors import RolecallError
 
 from . import analyze, convert, demo, evaluate, explain, extract, inspect, report, score, sweep, train, view

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import rolecall
-from rolecall.data import read_split
+from rolecall.data.corpus import read_split
 
 from .options import FORMAT_HELP
 from .page_files import announce, check_page_file
@@ -37,7 +37,7 @@ def analyze(
     if as_json:
         print(json.dumps(figures, indent=2))
     if output is not None:
-        from rolecall.analysis.analysis_page import analysis_page
+        from rolecall.pages.analysis_page import analysis_page
 
         analysis_page(figures, f"Errors against {Path(gold).resolve().name}").save(output)
         announce(output)

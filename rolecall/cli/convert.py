@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from dataset_scripts.label_studio_writer import labelling_config
-from rolecall.data import corpus_name, expand_home, read_corpus
-from rolecall.output import OutputFormat, refuse_overwriting, write_records
+from dataset_scripts.formats.label_studio_writer import labelling_config
+from rolecall.data.corpus import corpus_name, expand_home, read_corpus
+from rolecall.data.writing import OutputFormat, refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 
 from .options import DataDirOption, DatasetArgument, DelimiterOption, EncodingOption, FormatOption

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 import rolecall
-from rolecall.data import read_corpus
+from rolecall.data.corpus import read_corpus
 from rolecall.training.plan import Run
 
 from .event_table import print_events

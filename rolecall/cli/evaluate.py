@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 import rolecall
-from rolecall.data import corpus_name, read_corpus
-from rolecall.evaluation import default_split, fair_task
-from rolecall.output import refuse_overwriting, write_records
+from rolecall.data.corpus import corpus_name, read_corpus
+from rolecall.data.evaluation_task import default_split, fair_task
+from rolecall.data.writing import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import follow_schema
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import rolecall
-from rolecall.data import read_split
+from rolecall.data.corpus import read_split
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 

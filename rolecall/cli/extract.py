@@ -10,13 +10,13 @@ from typing import Annotated
 
 import typer
 
-from rolecall.corpus.columns import Columns
-from rolecall.corpus.documents import Documents
-from rolecall.corpus.extractor import Extractor
-from rolecall.corpus.run import Progress, into_folder, into_stream
-from rolecall.corpus.survey import Survey
-from rolecall.output import check_output, refuse_overwriting, write_records
-from rolecall.wording import count_of, duration
+from rolecall.data.writing import check_output, refuse_overwriting, write_records
+from rolecall.extraction.columns import Columns
+from rolecall.extraction.documents import Documents
+from rolecall.extraction.extractor import Extractor
+from rolecall.extraction.run import Progress, into_folder, into_stream
+from rolecall.extraction.survey import Survey
+from rolecall.pages.wording import count_of, duration
 from rolecall_core.errors import RolecallError
 
 from .event_table import print_events

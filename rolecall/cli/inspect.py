@@ -9,10 +9,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from rolecall.data import Corpus, read_corpus
-from rolecall.data_checks import find_risks, sentences_without_events
-from rolecall.data_counts import Counts, count_labels
-from rolecall.schema_file import write_schema
+from rolecall.data.checks import find_risks, sentences_without_events
+from rolecall.data.corpus import Corpus, read_corpus
+from rolecall.data.counts import Counts, count_labels
+from rolecall.data.schema_file import write_schema
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import has_partial_triggers
 from rolecall_core.schema import covering, derive_schema

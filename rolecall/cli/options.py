@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from dataset_scripts.corpora import CORPORA
-from dataset_scripts.formats import FORMATS
+from dataset_scripts.corpora.named import CORPORA
+from dataset_scripts.formats.detection import FORMATS
 
 DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file, a folder or a Hub id."
 FORMAT_HELP = f"One of {', '.join(FORMATS)}. By default, suffixes and keys tell."

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.output import refuse_overwriting
+from rolecall.data.writing import refuse_overwriting
 from rolecall_core.errors import RolecallError
 
 logger = logging.getLogger("rolecall")

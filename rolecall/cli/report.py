@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from rolecall.data import read_corpus
-from rolecall.output import check_delimiter
+from rolecall.data.corpus import read_corpus
+from rolecall.data.writing import check_delimiter
 from rolecall_core.errors import RolecallError
 
 from .options import DataDirOption, DelimiterOption
@@ -45,7 +45,7 @@ def report(
     delimiter: DelimiterOption = None,
 ) -> None:
     """Show what a corpus holds, in one HTML page and a folder of CSV tables."""
-    from rolecall.report.build import Settings, write_report
+    from rolecall.pages.report.build import Settings, write_report
 
     check_page_file(output, [events, gold])
     if output.resolve().is_relative_to(events.resolve()):

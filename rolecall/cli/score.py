@@ -6,8 +6,8 @@ import typer
 
 from rolecall.cli.options import FORMAT_HELP
 from rolecall.cli.score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
-from rolecall.data import read_split
-from rolecall_core import scoring
+from rolecall.data.corpus import read_split
+from rolecall.scoring import scorer
 
 
 def score(
@@ -21,5 +21,5 @@ def score(
 ) -> None:
     """Score predicted events against gold."""
     expected, found = read_split(gold, format, encoding), read_split(predictions)
-    print_scores(scoring.score(expected, found, match=match.value, by=by), as_json=as_json)
+    print_scores(scorer.score(expected, found, match=match.value, by=by), as_json=as_json)
     report_invalid(found)

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rolecall_core.invalid import count_invalid, extra_predictions
+from rolecall.scoring.invalid import count_invalid, extra_predictions
 from rolecall_core.record import Record
 
 logger = logging.getLogger("rolecall")

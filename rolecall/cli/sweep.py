@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from rolecall.recipe import SUFFIXES, read_recipe
+from rolecall.training.recipe import SUFFIXES, read_recipe
 from rolecall_core.errors import RolecallError
 
 from .score_table import JsonOption

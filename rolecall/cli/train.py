@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from rolecall.data_checks import read_training_corpus
-from rolecall.recipe import expand_recipe
+from rolecall.data.checks import read_training_corpus
 from rolecall.training.plan import Run
+from rolecall.training.recipe import expand_recipe
 
 from .options import DataDirOption, DatasetOption, EncodingOption, FormatOption, Model, ModelOption, SkipInvalidOption
 

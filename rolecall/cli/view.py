@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from rolecall.corpus.manifest import is_output, written_shards
-from rolecall.corpus.sample import draw, sample_folder
-from rolecall.data import read_split
-from rolecall_core.pairing import pair_documents
+from rolecall.data.corpus import read_split
+from rolecall.data.shard_sample import draw, sample_folder
+from rolecall.data.shards import is_output, written_shards
+from rolecall.scoring.pairing import pair_documents
 
 from .options import EncodingOption, FormatOption
 from .page_files import PageOption, announce, check_page_file
@@ -36,7 +36,7 @@ def view(
 
     With --gold, --format and --encoding apply to the gold.
     """
-    from rolecall.analysis.view import page_of
+    from rolecall.pages.view import page_of
 
     check_page_file(output, [records, gold])
     path, expected, notes = Path(records), None, []

@@ -6,7 +6,7 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import CONFIG_MAPPING, AutoConfig
 
-from rolecall.checkpoints import read_config
+from rolecall.extraction.checkpoints import read_config
 from rolecall_core.errors import RolecallError
 from rolecall_core.model_base import unreadable_weights
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from transformers import TrainerCallback
 
+from rolecall.scoring.scorer import check_side
 from rolecall_core.errors import RolecallError
 from rolecall_core.publishing import create_repository
 from rolecall_core.schema import follow_schema
-from rolecall_core.scoring import check_side
 
 from .validation import Validator
 

@@ -14,14 +14,14 @@ from modeling_noreventgen import (
 )
 from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
 from modeling_noreventgen.pipeline_noreventgen import likely_events
+from rolecall.scoring.scorer import score
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import Record, has_partial_triggers
-from rolecall_core.scoring import score
 
 from .backbones import backbone_config, backbone_weights
-from .letters import add_missing_letters
 from .limits import has_overlapping_triggers, spans_keep_words_whole
+from .missing_letters import add_missing_letters
 from .plan import ModelKind, Prepared, Task
 from .trainer import EventTrainerMixin
 from .translations import built_in_translations, word_labels

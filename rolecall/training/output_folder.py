@@ -10,7 +10,7 @@ from typing import Any
 from transformers.trainer import TRAINER_STATE_NAME, TRAINING_ARGS_NAME
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
 
-from rolecall.checkpoints import MODEL_CLASSES
+from rolecall.extraction.checkpoints import MODEL_CLASSES
 from rolecall_core.card import CARD_NAME, is_generated, own_settings
 from rolecall_core.config_base import TRAINING_DATA_FILE
 from rolecall_core.errors import RolecallError

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rolecall.data import Corpus
+from rolecall.data.corpus import Corpus
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.schema import Schema

@@ -5,8 +5,8 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from dataset_scripts.corpora import CORPORA
-from rolecall.data import Corpus
+from dataset_scripts.corpora.named import CORPORA
+from rolecall.data.corpus import Corpus
 from rolecall_core.card import Provenance, Source
 
 _ALWAYS = (

@@ -7,8 +7,8 @@ from typing import Any
 
 from transformers import PrinterCallback, ProgressCallback, set_seed
 
-from rolecall.holdout import TrainingData, describe, hold_out
-from rolecall.schema_file import read_schema
+from rolecall.data.held_out import TrainingData, describe, hold_out
+from rolecall.data.schema_file import read_schema
 from rolecall_core.bundling import bundle
 from rolecall_core.cudnn import without_cudnn_attention
 from rolecall_core.errors import RolecallError

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import rolecall
-from dataset_scripts.folders import SPLIT_OF
-from rolecall.atomic import replace_file
-from rolecall.digests import digest, digest_code, digest_files
-from rolecall.evaluation import default_split, fair_task
-from rolecall.holdout import hold_out
-from rolecall.output import write_records
-from rolecall.recipe import SweepPlan
+from dataset_scripts.io.split_folders import SPLIT_OF
+from rolecall.data.atomic_files import replace_file
+from rolecall.data.digests import digest, digest_code, digest_files
+from rolecall.data.evaluation_task import default_split, fair_task
+from rolecall.data.held_out import hold_out
+from rolecall.data.writing import write_records
+from rolecall.scoring.scorer import KEYS
+from rolecall.training.recipe import SweepPlan
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
-from rolecall_core.scoring import KEYS
 
 from .output_folder import whole_checkpoints
 from .plan import Run
@@ -116,6 +116,6 @@ def _fingerprint(run: Run) -> str:
                 run.corpus.splits.get("validation"),
                 run.schema and digest_files([run.schema]),
             ],
-            "code": digest_code(f"modeling_{run.model}", "rolecall_core", "rolecall.training"),
+            "code": digest_code(f"modeling_{run.model}", "rolecall_core", "rolecall.scoring", "rolecall.training"),
         }
     )

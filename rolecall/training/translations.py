@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from importlib import resources
 
-from rolecall.schema_file import read_yaml
+from rolecall.data.schema_file import read_yaml
 from rolecall_core.schema import Schema, label_in_words
 
 logger = logging.getLogger("rolecall")

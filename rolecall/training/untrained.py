@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from dataset_scripts.io.label_spellings import Spellings
+from rolecall.scoring.scorer import check_side
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
-from rolecall_core.scoring import check_side
-from rolecall_core.spellings import Spellings
 
 from .plan import Labelled, Task
 from .run import MODELS, choose_schema, language_code

@@ -7,10 +7,10 @@ from typing import Any
 
 from accelerate.utils import gather_object
 
-from rolecall.checkpoints import load
+from rolecall.extraction.checkpoints import load
+from rolecall.scoring.scorer import score
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Record, has_partial_triggers
-from rolecall_core.scoring import score
 
 
 def score_names(config: Any) -> tuple[list[str], list[str]]:

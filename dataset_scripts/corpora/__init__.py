@@ -1,0 +1,1 @@
+"""Where each named corpus is found, and how it is split."""

@@ -1,0 +1,1 @@
+"""A reader for each format of labels, with its writer beside it if it has one."""

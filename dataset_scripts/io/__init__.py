@@ -1,0 +1,1 @@
+"""Files, folders, rows and tables, whatever they hold."""

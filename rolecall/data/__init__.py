@@ -1,0 +1,1 @@
+"""A dataset by name or path: its splits, checks and counts, its held-out part, and writing it."""

@@ -1,0 +1,1 @@
+"""Loading a checkpoint, and running it over an archive of any size."""

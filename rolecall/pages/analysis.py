@@ -1,0 +1,136 @@
+"""The figures of an error analysis, as plain values."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from rolecall.scoring import breakdowns, resampling
+from rolecall.scoring.error_classes import CLASSES, Outcome, Side, classify
+from rolecall.scoring.invalid import count_invalid
+from rolecall.scoring.matching import Comparison
+from rolecall.scoring.pairing import pair_documents
+from rolecall.scoring.scorer import Counts, check_side, compare_all, score_documents
+from rolecall_core.errors import RolecallError
+from rolecall_core.record import INVALID_KINDS, Record
+
+from .highlight import cut_out
+
+EXAMPLES = 10
+
+Records = Iterable[Mapping[str, Any]]
+
+
+def analyze(gold: Records, predictions: Records | Mapping[str, Records]) -> dict[str, Any]:
+    """Explain the scores of some predictions, or of several by name. docs/analysis.md lists the keys."""
+    expected = check_side(gold, "gold document")
+    if not expected:
+        raise RolecallError("There are no gold documents to analyse.")
+    named = (
+        predictions if isinstance(predictions, Mapping) and "text" not in predictions else {"predictions": predictions}
+    )
+    systems, counts = {}, {}
+    for name, records in named.items():
+        try:
+            pairs = pair_documents(expected, check_side(records, "prediction"))  # type: ignore[arg-type]
+        except RolecallError as error:
+            raise RolecallError(f"{name}: {error}") from None
+        systems[name], counts[name] = _system(pairs)
+    comparisons = [
+        {
+            "first": first,
+            "second": second,
+            "key": key,
+            **resampling.paired_test(counts[first][key], counts[second][key]),
+        }
+        for first, second in combinations(named, 2)
+        for key in counts[first]
+        if key in counts[second]
+    ]
+    return {"documents": len(expected), "gold_types": _types(expected), "systems": systems, "comparisons": comparisons}
+
+
+def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[str, resampling.Counts]]:
+    gold, predicted = [record for record, _ in pairs], [record for _, record in pairs]
+    documents, keys = compare_all(pairs)
+    arguments = "arg_c" if "arg_c" in keys else "arg_c_unattached"
+    events = next((key for key in ("trg_c", "evt_c") if key in keys), None)
+    outcomes = {key: [classify(key, document) for document in documents] for key in (events, arguments) if key}
+    counts = {key: np.array([breakdowns.tally(key, document) for document in documents], float) for key in keys}
+    scores = {
+        key: {**Counts(*map(int, rows.sum(0))).as_dict(), "interval": resampling.interval(rows)}
+        for key, rows in counts.items()
+    }
+    by_type, invalid = score_documents(documents, outcomes, by="type"), count_invalid(predicted)
+    return {
+        "scores": scores,
+        "event_key": events,
+        "argument_key": arguments,
+        "errors": {key: _errors(gold, documents, found) for key, found in outcomes.items()},
+        "by_events": {key: breakdowns.by_number_of_events(documents, found) for key, found in outcomes.items()},
+        "by_distance": breakdowns.by_distance(gold, outcomes[arguments]) if arguments == "arg_c" else {},
+        "by_type": {key: _hardest_first(by_type[key]["by_type"]) for key in outcomes},
+        "by_role": _hardest_first(score_documents(documents, [arguments], by="role")[arguments]["by_role"]),
+        "by_threshold": breakdowns.by_threshold(documents, list(outcomes)),
+        "types": _types(predicted),
+        "type_confusion": breakdowns.confusion(
+            outcomes.get(events or "", []), "wrong type", lambda side: side.mention.type
+        ),
+        "role_confusion": breakdowns.confusion(outcomes[arguments], "wrong role", _role),
+        "invalid": {kind: invalid[kind] for kind in INVALID_KINDS},
+    }, counts
+
+
+def _errors(gold: list[Record], documents: list[Comparison], outcomes: breakdowns.Outcomes) -> dict[str, Any]:
+    classes = defaultdict(list)
+    for number, found in enumerate(outcomes):
+        for outcome in found:
+            classes[outcome.error].append((number, outcome))
+    errors = {}
+    for name in filter(classes.get, CLASSES):
+        members = classes[name]
+        total = sum((breakdowns.count(outcome) for _, outcome in members), Counts())
+        drawn = random.Random(0).sample(members, min(EXAMPLES, len(members)))
+        examples = [_example(number, gold[number], documents[number], outcome) for number, outcome in drawn]
+        errors[name] = {"errors": len(members), "gold": total.gold, "predicted": total.predicted, "examples": examples}
+    return errors
+
+
+def _example(number: int, record: Record, document: Comparison, outcome: Outcome) -> dict[str, Any]:
+    """Each side is its event in its sentence, with a `status` on the part that is at fault."""
+    ends = [0, *document.sentence_ends, len(record["text"])]
+
+    def shown(side: Side | None, other: Side | None, status: str) -> dict[str, Any] | None:
+        mention = side.mention if side else other and other.counterpart
+        if mention is None:
+            return None
+        event: dict[str, Any] = dict(mention.event)
+        if side and side.argument:
+            event["arguments"] = [{**a, "status": status} if a is side.argument else a for a in event["arguments"]]
+        elif side:
+            event["status"] = status
+        text, event = cut_out(record["text"], event, ends[mention.sentence], ends[mention.sentence + 1])
+        return {"text": text, "event": event}
+
+    invalid = outcome.invalid and {**outcome.invalid, "sentence": record["text"][slice(*outcome.invalid["sentence"])]}
+    return {
+        "document": record.get("id", f"Document {number + 1}"),
+        "gold": shown(outcome.gold, outcome.predicted, "missed"),
+        "predicted": shown(outcome.predicted, outcome.gold, "spurious"),
+        "invalid": invalid,
+    }
+
+
+def _role(side: Side) -> str:
+    return side.argument["role"] if side.argument else ""
+
+
+def _hardest_first(scores: breakdowns.Scores) -> breakdowns.Scores:
+    return dict(sorted(scores.items(), key=lambda item: (item[1]["f1"], -item[1]["gold"])))
+
+
+def _types(records: list[Record]) -> dict[str, int]:
+    return dict(Counter(event["type"] for record in records for event in record["events"]).most_common())

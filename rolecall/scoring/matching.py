@@ -1,0 +1,147 @@
+"""What each key of the scorer counts in one document, and which of those things are correct."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from rolecall_core.record import Event, Invalid, Record, Span
+from rolecall_core.sentences import sentences_of
+
+from .invalid import extra_predictions
+from .pairing import best_pairs
+
+Place = tuple[int, int | str]  # a span as it is compared: its offsets, or its sentence and string
+
+
+class Item(NamedTuple):
+    """One thing that a key counts, in a form where a match is equality. A label that the key ignores is None."""
+
+    place: Hashable
+    type: str | None = None
+    role: str | None = None
+
+
+class Mention(NamedTuple):
+    """An event as it is compared."""
+
+    type: str
+    sentence: int
+    trigger: Place | None
+    arguments: dict[str, list[Item]]  # sorted; without roles under "arg_i", with them under "arg_c"
+    event: Event
+
+    @property
+    def anchor(self) -> Hashable:
+        """What two events must share before their arguments are compared."""
+        return self.type, self.sentence, self.trigger
+
+
+class Comparison(NamedTuple):
+    """Both sides of one document, placed in the gold's sentences."""
+
+    gold: list[Mention]
+    predicted: list[Mention]
+    invalid: list[Invalid]
+    sentence_ends: list[int]
+
+
+class Matches(NamedTuple):
+    correct: list[Item]
+    predicted: list[Item]
+    gold: list[Item]
+
+
+def compare(gold: Record, predicted: Record, by_text: bool) -> Comparison:
+    ends = [end for _, end in sentences_of(gold)] if gold["events"] or predicted["events"] else []
+    return Comparison(
+        mentions_of(gold, ends, by_text), mentions_of(predicted, ends, by_text), predicted.get("invalid", []), ends
+    )
+
+
+def on_labelled_triggers(document: Comparison) -> Comparison:
+    """Keep only the predictions that partly labelled gold can judge.
+
+    Where there are no triggers to compare, those are the ones with a gold event's type and sentence.
+    """
+    triggers = {event.trigger for event in document.gold if event.trigger}
+    typed_sentences = {(event.type, event.sentence) for event in document.gold}
+    predicted = [
+        event
+        for event in document.predicted
+        if (
+            event.trigger in triggers if event.trigger and triggers else (event.type, event.sentence) in typed_sentences
+        )
+    ]
+    invalid = [
+        entry
+        for entry in document.invalid
+        if (entry["type"], bisect_right(document.sentence_ends, entry["sentence"][0])) in typed_sentences
+    ]
+    return document._replace(predicted=predicted, invalid=invalid)
+
+
+def match_items(key: str, document: Comparison, by_text: bool) -> Matches:
+    expected, found = _items(key, document.gold), _items(key, document.predicted)
+    if key in ("arg_i", "arg_c"):
+        correct = _match_attached(key, document)
+    else:
+        if not by_text and key != "evt_c":
+            expected, found = list(set(expected)), list(set(found))
+        correct = list((Counter(expected) & Counter(found)).elements())
+    found += [Item(None, entry["type"], entry["role"]) for entry in extra_predictions(key, document.invalid)]
+    return Matches(correct, found, expected)
+
+
+def mentions_of(record: Record, sentence_ends: list[int], by_text: bool) -> list[Mention]:
+    def identify(span: Span, sentence: int) -> Place:
+        return (sentence, span["text"]) if by_text else (span["start"], span["end"])
+
+    mentions = []
+    for event in record["events"]:
+        position = event["trigger"]["start"] if event["trigger"] else event["sentence"][0]
+        sentence = bisect_right(sentence_ends, position)
+        spans = {(each["start"], each["end"]): identify(each, sentence) for each in event["arguments"]}
+        roles = {(each["start"], each["end"], each["role"]) for each in event["arguments"]}
+        arguments = {
+            "arg_i": sorted(Item(place, event["type"]) for place in spans.values()),
+            "arg_c": sorted(Item(spans[start, end], event["type"], role) for start, end, role in roles),
+        }
+        trigger = identify(event["trigger"], sentence) if event["trigger"] else None
+        mentions.append(Mention(event["type"], sentence, trigger, arguments, event))
+    return mentions
+
+
+def _items(key: str, events: list[Mention]) -> list[Item]:
+    if key == "trg_i":
+        return [Item(event.trigger) for event in events if event.trigger]
+    if key == "trg_c":
+        return [Item(event.trigger, event.type) for event in events if event.trigger]
+    if key == "evt_c":
+        return [Item(event.sentence, event.type) for event in events]
+    if key.endswith("_in_order"):
+        return [
+            item._replace(place=(index, item.place))
+            for index, event in enumerate(events)
+            for item in event.arguments[key.removesuffix("_in_order")]
+        ]
+    return [item for event in events for item in event.arguments[key.removesuffix("_unattached")]]
+
+
+def _match_attached(level: str, document: Comparison) -> list[Item]:
+    """Return the correct arguments, with the events on each trigger and type paired to give the most."""
+    groups: defaultdict[Hashable, tuple[list[Counter[Item]], ...]] = defaultdict(lambda: ([], []))
+    for side, events in enumerate((document.gold, document.predicted)):
+        # Equally good pairings can credit different roles. Sorting keeps the events' order from choosing among them.
+        for event in sorted(events, key=lambda event: event.arguments[level]):
+            if event.arguments[level]:
+                groups[event.anchor][side].append(Counter(event.arguments[level]))
+    correct: list[Item] = []
+    for expected, found in groups.values():
+        for one, other in best_pairs(expected, found, lambda one, other: (one & other).total(), _clues):
+            correct += (one & other).elements()
+    return correct
+
+
+def _clues(arguments: Counter[Item]) -> list[Hashable]:
+    return [tuple(arguments.elements()), *arguments]
