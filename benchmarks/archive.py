@@ -21,7 +21,7 @@ SIZES = (10_000, 100_000)
 EXTRACT = """
 import time
 from rolecall.cli import main
-from rolecall.corpus.extractor import Extractor
+from rolecall.extraction.extractor import Extractor
 
 def warm_up(self, own=Extractor.warm_up):
     global extractor, loading

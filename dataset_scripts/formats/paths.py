@@ -28,11 +28,12 @@ def find_files(path: Path, format: str | None) -> SplitFiles:
     tables = {entry.suffix.lower() for kind, found in _by_kind(entries, format).items() if kind for entry in found}
     splits = find_splits(path, tables.intersection(TABLE_SUFFIXES))
     if splits and format is None:  # one split may have been corrected in a workbook
-        splits = find_splits(path, {".xlsx"}) | splits
+        found = find_splits(path, {".xlsx"}) | splits
+        splits = {split: found[split] for split in ("train", "validation", "test") if split in found}
     if splits:
         used = {source for sources in splits.values() for source in sources}
         report_unread(path, [entry for entry in entries if entry not in used], "not the file of a split")
-        files = {split: _files_in(found[0], format) if found[0].is_dir() else found for split, found in splits.items()}
+        files = {split: _files_in(own[0], format) if own[0].is_dir() else own for split, own in splits.items()}
         if len(files) > 1 and _lack_labels(files.get("test", [])):
             del files["test"]
             report_unread(path, splits["test"], "a blind test split, with no .a2 or .ann files")

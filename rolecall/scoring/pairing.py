@@ -11,8 +11,6 @@ from rolecall_core.record import Record
 
 logger = logging.getLogger("rolecall")
 
-# Importing scipy takes longer than scoring a corpus, so it is left for groups too large to search.
-_LARGEST_SEARCH = 10
 # If both sides have more things than this, comparing each with each would take quadratic time.
 _LARGEST_EXACT = 100
 
@@ -80,22 +78,12 @@ def _by_rarest_clue(
 
 def _best_entries(gains: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
     """Return the (row, column) of the entries, none negative, with the largest sum and no row or column in common."""
-    if gains and len(gains[0]) > len(gains):
-        return [(row, column) for column, row in _best_entries(list(zip(*gains, strict=True)))]
-    if gains and len(gains[0]) > _LARGEST_SEARCH:
-        from scipy.optimize import linear_sum_assignment
+    entries = [(row, column) for row, own in enumerate(gains) for column, gain in enumerate(own) if gain]
+    if all(len(set(side)) == len(entries) for side in zip(*entries, strict=True)):  # none competes with another
+        return entries
+    from scipy.optimize import linear_sum_assignment  # slow to import
 
-        return list(zip(*linear_sum_assignment(gains, maximize=True), strict=True))
-
-    # The columns taken, as bits -> the largest sum that takes them, and its entries.
-    best: dict[int, tuple[int, list[tuple[int, int]]]] = {0: (0, [])}
-    for row, row_gains in enumerate(gains):
-        choices = [(column, 1 << column, gain) for column, gain in enumerate(row_gains) if gain]
-        for taken, (total, pairs) in list(best.items()):
-            for column, bit, gain in choices:
-                if not taken & bit and total + gain > best.get(taken | bit, best[0])[0]:
-                    best[taken | bit] = total + gain, [*pairs, (row, column)]
-    return max(best.values())[1]
+    return list(zip(*linear_sum_assignment(gains, maximize=True), strict=True))
 
 
 def _match_by_id(gold: Sequence[Record], predictions: Sequence[Record]) -> bool:

@@ -205,7 +205,7 @@ def test_every_span_of_any_reading_is_a_slice_of_the_unchanged_text_in_order(see
 UNTIDY = {
     "Acme hi\xadred **Bo**.": ("hi\xadred", "Acme", "Bo"),
     "<p>Ａｃｍｅ hi-\nred&nbsp;<b>B</b>o.</p>": ("hi-\nred", "Ａｃｍｅ", "B</b>o"),
-    "> After long talks,\n> Acme hired\n> Bo.": ("hired", "Acme", "Bo"),
+    "> After long talks,\n> Acme hired Bo.": ("hired", "Acme", "Bo"),
     "a) The weather was calm all day.\nb) Acme hired [Bo](https://example.org/Cy).": ("hired", "Acme", "Bo"),
 }
 

@@ -56,7 +56,7 @@ def test_file_or_folder_without_splits_is_the_train_split(make):
 @pytest.mark.parametrize(
     ("files", "unread"),
     [
-        ({"train.jsonl": LINE, "extra.jsonl": LINE, "test.xlsx": ""}, "extra.jsonl, test.xlsx"),
+        ({"train.jsonl": LINE, "extra.jsonl": LINE, "train.xlsx": ""}, "extra.jsonl, train.xlsx"),
         ({"train.jsonl": LINE, "train_old.jsonl": LINE}, "train_old.jsonl"),
         ({"a.jsonl": LINE, "more/b.jsonl": LINE, ".DS_Store": ""}, "more/"),
     ],

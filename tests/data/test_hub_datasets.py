@@ -11,7 +11,7 @@ from rolecall_core.errors import RolecallError
 
 SCRIPT = """
 import json, rolecall
-from rolecall.data import read_corpus
+from rolecall.data.corpus import read_corpus
 rolecall.load_dataset("rams", "rams").push_to_hub("me/events")
 print(json.dumps(read_corpus("me/events").splits))
 try:

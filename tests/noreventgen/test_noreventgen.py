@@ -212,10 +212,16 @@ def test_a_backbone_of_the_wrong_kind_is_refused(train, cli, encoder, generator,
 def test_every_span_in_real_norwegian_is_its_slice(corpora, model, request):
     (file,) = (corpora / "norne").rglob("*.conllu")
     texts = [line[9:] for line in file.read_text(encoding="utf-8").splitlines() if line.startswith("# text = ")]
-    found = request.getfixturevalue(model)(texts[::8])
-    assert any(item["events"] for item in found)
+    pipeline, texts = request.getfixturevalue(model), texts[::8]
+    found = pipeline(texts)
+    assert [item["text"] for item in found] == texts
     for item in found:
         tiny.assert_spans_are_slices(item)
+    # A span's text is cut from its offsets, so only a known answer after the real text shows that they are right.
+    for item in pipeline([f"{text}\n\n\n{cases.FILLER * 2}Acme hired Bo." for text in texts[:60]]):
+        end = len(item["text"])
+        arguments = [("Employer", end - 14, end - 10), ("Person", end - 3, end - 1)]
+        assert ("Hire", (end - 9, end - 4), arguments) in tiny.spans(item)
 
 
 def test_the_threshold_is_the_lowest_that_leaves_out_wrong_events_and_the_pipeline_applies_it(noreventgen, monkeypatch):

@@ -22,7 +22,7 @@ def test_a_slots_weights_are_the_models_own_summed_over_each_word(rose):
 
 
 def test_the_page_has_the_priors_and_the_weighted_text(cli, rose_checkpoint, open_page, tmp_path):
-    record = tiny.record("Acme hired <img src=x>", ("Hire", "hired"), id="b")
+    record = tiny.record("Acme hired <img src=x> Bo", ("Hire", "hired"), id="b")
     source = tiny.write(tmp_path / "in.jsonl", [{"id": "a", "text": "Hi."}, record])
     assert cli("explain", rose_checkpoint, source, "--id", "b", "-o", tmp_path / "e.html").code == 0
     page = open_page(tmp_path / "e.html")
