@@ -3,6 +3,7 @@ model: rose
 dataset: mlee
 backbone: FacebookAI/roberta-base
 num_train_epochs: 12
+join_sentences: 0
 
 sweep:
   ablations: [use_roge, use_roif]

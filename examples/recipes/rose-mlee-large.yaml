@@ -5,6 +5,7 @@ dataset: mlee
 train_splits: [train, validation]
 backbone: FacebookAI/roberta-large
 num_train_epochs: 10
+join_sentences: 0
 set: {trigger_head: false}
 
 sweep:
