@@ -11,7 +11,7 @@ from .words import MARKS, UNSPACED
 SOFT_HYPHEN = "\xad"
 EMOJI = "\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 
-_UNUSUAL = re.compile(rf"(?P<base>[^\W\d_])(?P<marks>[{MARKS}]{{1,8}})|[^\t-\r -~]")
+_UNUSUAL = re.compile(rf"[^\W\d_](?P<marks>[{MARKS}]{{1,8}})|[^\t-\r -~]")
 _UNSEEN = re.compile(
     "[\u034f\u115f\u1160\u3164\uffa0\ufffe\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )  # though not format marks

@@ -17,6 +17,7 @@ _UNFINISHED = word_set("""
     a against an and as at between but by for from had has have her his in into its near of on or than that the their to
     was were when which while who whose with av eller en et fra har i med mot og på som til ved å
 """)
+_BEFORE_NO_ITEM = _UNFINISHED - CONJUNCTIONS  # an item may end in `and`
 _NARROWEST_WRAP, _WIDEST_WRAP = 24, 200  # characters in a line, if only its length speaks for wrapping
 _FULL = 0.9  # a line is full if the next word would take it past this share of the width
 _LIST_REACH = 8  # the lines within which a list's next item is expected
@@ -56,10 +57,6 @@ class _Line:
     def end(self) -> int:
         return self.start + len(self.text)
 
-    @property
-    def last_word(self) -> str:
-        return self.text.rsplit(maxsplit=1)[-1]
-
 
 def running_text(text: str) -> Iterator[Edit]:
     """Leave a line break only where a sentence must end."""
@@ -86,7 +83,7 @@ def running_text(text: str) -> Iterator[Edit]:
 
 
 def _lines(text: str) -> Iterator[_Line]:
-    """Yield the lines that hold words. A bullet starts a line wherever it stands."""
+    """Yield the lines that hold words. A bullet before a capital starts a line wherever it stands."""
     found = [(match, _QUOTE.match(match[0])) for match in _LINE.finditer(text)]
     # `>50% of them` is quoted only if a line without a number is.
     has_quotes = any(quote and not match[0][quote.end() :][:1].isdigit() for match, quote in found)
@@ -111,7 +108,7 @@ def _find_items(lines: list[_Line]) -> None:
     for index, line in enumerate(lines):
         if (marker := line.marker) and marker["sure"]:
             line.is_item = True
-        elif marker and not (line.gap and lines[index - 1].last_word in _UNFINISHED - CONJUNCTIONS):
+        elif marker and not (line.gap and _final_word(lines[index - 1].text) in _BEFORE_NO_ITEM):
             style = marker["dash"], marker["open"], marker["close"]
             counts = _counts(marker)
             for count in counts:
@@ -133,7 +130,7 @@ def _counts(marker: re.Match[str]) -> list[int]:
 
 
 def _may_be_words(marker: re.Match[str]) -> bool:
-    """Whether a marker on its own is more likely an part of the text: `A. Berg`, `17. mai`, `(R) and (S)`."""
+    """Whether a marker on its own is more likely a part of the text: `A. Berg`, `17. mai`, `(R) and (S)`."""
     after = marker.string[marker.end() :]
     is_number = (
         (marker["count"] or "")[:1].isdigit() and not after[0].islower() and first_word(after).lower() not in MONTHS
@@ -197,19 +194,23 @@ def _wrapped_width(lines: list[_Line], runs_on: list[bool]) -> int:
 
 def _runs_on(line: str, following: str) -> bool:
     """Whether the words alone show that a line break falls inside a sentence."""
-    last = line.rsplit(maxsplit=1)[-1]
+    last = _final_word(line)
     if last.endswith((",", SOFT_HYPHEN)) or last in _UNFINISHED or leads_on(last):
         return True
     return (last.endswith("-") and last[-2:-1].isalnum()) or starts_in_lower_case(following.removeprefix("("))
 
 
 def _is_finished(line: str) -> bool:
-    return ends_in_stop(line) and not leads_on(line.rsplit(maxsplit=1)[-1])
+    return ends_in_stop(line) and not leads_on(_final_word(line))
 
 
 def _crosses_page(line: str, following: str) -> bool:
     """Whether a sentence goes on after a gap that is wider than its paragraph's, as at the end of a page."""
     goes_on = starts_in_lower_case(following) or (
-        line.rsplit(maxsplit=1)[-1] in _UNFINISHED and following.split(maxsplit=1)[0] not in OPENERS
+        _final_word(line) in _UNFINISHED and following.split(maxsplit=1)[0] not in OPENERS
     )
     return (goes_on and len(line) >= _NARROWEST_WRAP and not ends_in_stop(line)) or line.endswith(SOFT_HYPHEN)
+
+
+def _final_word(line: str) -> str:
+    return line.rsplit(maxsplit=1)[-1]

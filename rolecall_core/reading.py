@@ -18,7 +18,7 @@ _STEPS = (
 
 class TextReading:
     def __init__(self, original: str) -> None:
-        self.original = self.text = original
+        self.text = original
         self._rewrites: list[Rewrite] = []
         for step in _STEPS:
             if edits := list(step(self.text)):

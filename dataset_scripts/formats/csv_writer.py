@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from dataset_scripts.formats.csv_reader import COLUMNS, WORD_COLUMNS
 from dataset_scripts.formats.csv_spans import NUMBER_OR_RANGE, RowSpans
 from dataset_scripts.io.cell_escapes import EXCEL_CELL_LIMIT, excel_length, guard
-from rolecall_core.record import Event, Record, Span
+from rolecall_core.record import Event, Record, Span, to_row
 
 logger = logging.getLogger("rolecall")
 
@@ -48,7 +48,7 @@ def _documents(records: Iterable[Record]) -> Iterator[list[dict[str, Any]]]:
     """Yield each record's rows."""
     left_out: set[str] = set()
     for number, record in enumerate(records, start=1):
-        meta = json.dumps(record["meta"], ensure_ascii=False) if "meta" in record else None
+        meta = to_row(record)["meta"]
         shared = {"document": number, "id": record.get("id"), "text": record["text"], "meta": meta}
         yield [shared | row for row in _event_rows(record)] or [shared]
         left_out |= record.keys() & {"sentences", "words", "invalid"}

@@ -5,7 +5,7 @@ from pathlib import Path
 from dataset_scripts.formats import brat
 from dataset_scripts.formats.detection import SUFFIXES, kind_of
 from dataset_scripts.io.files import list_folder, list_names, report_unread
-from dataset_scripts.io.split_folders import LOCK_FILE, SplitFiles, find_splits
+from dataset_scripts.io.split_folders import LOCK_FILE, SPLIT_OF, SplitFiles, find_splits
 from rolecall_core.errors import RolecallError
 
 # A brat file is one document, whatever its name.
@@ -29,7 +29,7 @@ def find_files(path: Path, format: str | None) -> SplitFiles:
     splits = find_splits(path, tables.intersection(TABLE_SUFFIXES))
     if splits and format is None:  # one split may have been corrected in a workbook
         found = find_splits(path, {".xlsx"}) | splits
-        splits = {split: found[split] for split in ("train", "validation", "test") if split in found}
+        splits = {split: found[split] for split in SPLIT_OF.values() if split in found}
     if splits:
         used = {source for sources in splits.values() for source in sources}
         report_unread(path, [entry for entry in entries if entry not in used], "not the file of a split")

@@ -1,6 +1,5 @@
 """The text of a web page. Only its structure decides what is left out, and in doubt text is kept."""
 
-# ruff: noqa: SIM905
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,23 +12,22 @@ from w3lib.encoding import html_body_declared_encoding, read_bom
 from dataset_scripts.io.files import decode
 from dataset_scripts.io.reading import Reading
 from rolecall_core.errors import RolecallError
+from rolecall_core.words import word_set
 
 from .blocks import BLOCK_GAP, as_text
 
 DEEPEST = 10_000  # open elements. The parser searches them at each tag.
 
-_NEVER_SHOWN = frozenset(
-    "script style template title iframe noembed noframes audio video canvas datalist rp rt".split()
-)
-_BLOCKS = frozenset(
+_NEVER_SHOWN = word_set("script style template title iframe noembed noframes audio video canvas datalist rp rt")
+_BLOCKS = word_set(
     """
     address article aside blockquote caption center dd details dialog dir div dl dt fieldset figcaption figure footer
     form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol option p pre section summary table td textarea th
     tr ul
-""".split()
+"""
 )
 _GAPS = {"br": "\n", "img": " ", "button": " ", "input": " "}
-_NEED_NO_END = frozenset("a area br col dd dt hr img input li link meta option p source tbody td th tr wbr".split())
+_NEED_NO_END = word_set("a area br col dd dt hr img input li link meta option p source tbody td th tr wbr")
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)(?:[^<>]*+(?<!/)>)")
 
 # As in WAI-ARIA, a header or a footer is the site's unless it lies in a part of the page.

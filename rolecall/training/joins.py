@@ -58,7 +58,7 @@ class SentenceJoiner:
             has_own_stop = (
                 text[end - 1] == "." and end - 1 not in edges and not _KEEPS_STOP.search(text, max(end - 3, 0), end)
             )
-            yield end - bool(has_own_stop), start, random.choice(self.joiners)
+            yield end - has_own_stop, start, random.choice(self.joiners)
             word = _FIRST_WORD.match(text, start)
             if word and word[0].istitle() and word[0].lower() in self.words and random.random() < 0.8:
                 yield start, start + 1, text[start].lower()

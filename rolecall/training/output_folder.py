@@ -119,7 +119,7 @@ def _is_generated_card(folder: Path, staging: Path) -> bool:
     """The folder's README may be the user's own, an earlier model's card, or this one's from a save that was killed."""
     card = (folder / CARD_NAME).read_bytes()
     with suppress(Exception):  # whatever config is there, if any, it is then not the source of the README
-        kind = json.loads((folder / CONFIG_NAME).read_text(encoding="utf-8"))["model_type"]
+        kind = read_settings(folder / CONFIG_NAME)["model_type"]
         if is_generated(card, MODEL_CLASSES[kind].config_class.from_pretrained(folder)):
             return True
     return card == (staging / CARD_NAME).read_bytes()
