@@ -14,6 +14,7 @@ import torch
 from timing import race, report, seconds
 
 import rolecall
+from modeling_rose.anatomy_rose import layers_of
 from rolecall.data.corpus import read_corpus
 from rolecall_core.linear import HAS_INT8
 from rolecall_core.precision import computes_bf16
@@ -35,7 +36,7 @@ def precisions(pipeline: Any, gold: list[Any], given_triggers: bool) -> None:
 def compiled(pipeline: Any, gold: list[Any]) -> None:
     run = partial(pipeline, gold, given_triggers=True)
     eager = race({"eager": run})["eager"]
-    for layer in pipeline.model.encoder["layer"]:
+    for layer in layers_of(pipeline.model.backbone):
         layer.compile(dynamic=True)
     first, took, f1 = seconds(run), race({"compiled": run})["compiled"], rolecall.score(gold, run())["arg_c"]["f1"]
     print(

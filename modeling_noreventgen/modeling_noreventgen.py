@@ -1,13 +1,13 @@
 """NorEventGen's model: any `AutoModelForSeq2SeqLM`, whole, under a config that holds the schema."""
 
-import copy
 from typing import Any
 
 import torch.nn.functional as F
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, GenerationMixin, PreTrainedModel
+from transformers import AutoModelForSeq2SeqLM, GenerationConfig, GenerationMixin, PreTrainedModel
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
+from rolecall_core.backbone import build_backbone
 from rolecall_core.model_base import EventModel
 from rolecall_core.padding import IGNORE
 
@@ -27,8 +27,8 @@ class NorEventGenForEventGeneration(EventModel, PreTrainedModel, GenerationMixin
 
     def __init__(self, config: NorEventGenConfig) -> None:
         super().__init__(config)
-        shape = AutoConfig.for_model(**copy.deepcopy(config.backbone))
-        self.backbone = AutoModelForSeq2SeqLM.from_config(shape, dtype=config.dtype, trust_remote_code=False)
+        self.backbone = build_backbone(AutoModelForSeq2SeqLM, config)
+        shape = self.backbone.config
         if config.separate_output_layer:
             self._untie_output_layer()
         # Plain greedy decoding. A backbone's own settings (beams, banned repeats) were chosen for other tasks.

@@ -3,35 +3,26 @@
 from dataclasses import field
 from typing import Any
 
-from transformers import PreTrainedConfig
+import torch
+from transformers import AutoModel, PreTrainedConfig
 
+from rolecall_core.backbone import backbone_fields
 from rolecall_core.config_base import FORMAT_VERSION, EventConfig, check_format_version, check_least, check_shares
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
 
-BACKBONE_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
-BACKBONE_FIELDS = (
+from .anatomy_rose import first_position_of
+from .format_1 import format_1_backbone
+
+# What RoSE reads of the backbone's shape, under the names that transformers gives to every architecture.
+SHAPE_FIELDS = (
     "vocab_size",
     "hidden_size",
     "num_hidden_layers",
     "num_attention_heads",
-    "intermediate_size",
-    "hidden_act",
-    "hidden_dropout_prob",
-    "attention_probs_dropout_prob",
     "max_position_embeddings",
-    "type_vocab_size",
     "initializer_range",
-    "layer_norm_eps",
     "pad_token_id",
-)
-_SHARES = (
-    "trigger_threshold",
-    "argument_threshold",
-    "sibling_threshold",
-    "token_dropout",
-    "hidden_dropout_prob",
-    "attention_probs_dropout_prob",
 )
 # Slots and events are told apart up to this rank.
 MAX_RANK = 16
@@ -46,19 +37,14 @@ class RoseConfig(EventConfig, PreTrainedConfig):
     schema: Schema = field(default_factory=list)
     tokens_per_word: float | None = None  # of the training text, by which unlike text is known
 
-    # The backbone. The defaults are roberta-base's.
+    # The backbone's own config. Without it, the backbone is a RoBERTa of the shape below, which is roberta-base's.
+    backbone: dict[str, Any] = field(default_factory=dict)
     vocab_size: int = 50265
     hidden_size: int = 768
     num_hidden_layers: int = 12
     num_attention_heads: int = 12
-    intermediate_size: int = 3072
-    hidden_act: str = "gelu"
-    hidden_dropout_prob: float = 0.1
-    attention_probs_dropout_prob: float = 0.1
     max_position_embeddings: int = 514
-    type_vocab_size: int = 1
     initializer_range: float = 0.02
-    layer_norm_eps: float = 1e-5
     pad_token_id: int = 1
     position_offset: int = 2  # RoBERTa's first position id; BERT's is 0
 
@@ -104,22 +90,22 @@ class RoseConfig(EventConfig, PreTrainedConfig):
         check_format_version(self.format_version)
         check_least(self, max_length=32, context_sentences=0, window_words=0, max_events_per_pass=1, graph_top_k=1)
         check_least(self, max_span_words=1, max_trigger_words=1, max_events_per_trigger=1, max_sentence_tokens=0)
-        check_shares(self, *_SHARES)
+        check_shares(self, "trigger_threshold", "argument_threshold", "sibling_threshold", "token_dropout")
         if self.max_length > (positions := self.max_position_embeddings - self.position_offset):
             raise RolecallError(f"max_length is {self.max_length}, but the backbone reads at most {positions} tokens.")
+        self.backbone = self.backbone or format_1_backbone(self, SHAPE_FIELDS, kwargs)
         super().__post_init__(**kwargs)
 
     @classmethod
     def from_backbone(cls, backbone: Any, **settings: Any) -> "RoseConfig":
-        """Take the shape from a backbone's config, and everything else from `settings`."""
-        if backbone.model_type not in BACKBONE_TYPES:
-            raise RolecallError(
-                f"RoSE cannot be built on a {backbone.model_type} model. Name a backbone of one of these types: "
-                f"{', '.join(BACKBONE_TYPES)}."
-            )
-        shape = {name: getattr(backbone, name) for name in BACKBONE_FIELDS}
-        shape["position_offset"] = 0 if backbone.model_type == "bert" else backbone.pad_token_id + 1
-        shape["max_length"] = min(512, backbone.max_position_embeddings - shape["position_offset"])
+        """Take the shape from a backbone or its config, and everything else from `settings`."""
+        if isinstance(backbone, PreTrainedConfig):
+            with torch.device("meta"):
+                backbone = AutoModel.from_config(backbone, trust_remote_code=False)
+        shape = {name: value for name in SHAPE_FIELDS if (value := getattr(backbone.config, name, None)) is not None}
+        offset = first_position_of(backbone)
+        max_length = min(cls.max_length, shape.get("max_position_embeddings", cls.max_position_embeddings) - offset)
+        shape |= {"backbone": backbone_fields(backbone.config), "position_offset": offset, "max_length": max_length}
         return cls(**(shape | settings))
 
     @property

@@ -1,20 +1,28 @@
 """RoSE, from tensors to tensors."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
+from rolecall_core.backbone import build_backbone
+from rolecall_core.linear import fast_linear_layers
 from rolecall_core.model_base import EventModel
 
+from .anatomy_rose import final_norm_of
+from .attention_rose import CrossAttention, RoseSelfAttention
 from .configuration_rose import RoseConfig
+from .embeddings_rose import PromptEmbeddings
+from .format_1 import FORMAT_1_FIELDS, FORMAT_1_WEIGHTS, rename_format_1_weights
 from .gather import pick
+from .guidance_rose import Guide, make_guidable
 from .heads_rose import RoleFusion, SpanSelector, TriggerHead, Words
-from .layers_rose import RoseEmbeddings, RoseLayer
 from .loss_rose import span_loss, trigger_loss
 from .pipeline_rose import RosePipeline
 from .role_graphs import GraphBuilder, Slots
@@ -42,19 +50,50 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
     supports_gradient_checkpointing = True
     accepts_loss_kwargs = False  # the stock `Trainer` would count labels, and this loss is a mean over rows
     _supports_sdpa = True
-    _no_split_modules = ["RoseLayer"]  # noqa: RUF012
 
     def __init__(self, config: RoseConfig) -> None:
         super().__init__(config)
-        self.embeddings = RoseEmbeddings(config)
+        layers, encoder_layers = range(config.num_hidden_layers), config.num_encoder_layers
+        self.backbone = build_backbone(AutoModel, config)
+        if hasattr(self.backbone, "pooler"):
+            self.backbone.pooler = None
+        make_guidable(self.backbone, encoder_layers if config.cross_attention else None)
+        self.final_norm_name = final_norm_of(self.backbone)
+        self.embeddings = PromptEmbeddings(config, self.get_input_embeddings().embedding_dim)
         self.graph = GraphBuilder(config) if config.use_roge else None
-        layers = [RoseLayer(config, index < config.num_encoder_layers) for index in range(config.num_hidden_layers)]
-        self.encoder = nn.ModuleDict({"layer": nn.ModuleList(layers)})
-        self.dropout = nn.Dropout(config.hidden_dropout_prob)
+        self.attention = nn.ModuleList(
+            RoseSelfAttention(config, graph_guided=config.use_roge and layer < encoder_layers) for layer in layers
+        )
+        self.cross_attention = nn.ModuleDict(
+            {str(layer): CrossAttention(config) for layer in layers[encoder_layers:] if config.cross_attention}
+        )
         self.fusion = RoleFusion(config) if config.use_roif else None
         self.selector = SpanSelector(config)
         self.trigger_head = TriggerHead(config) if config.trigger_head else None
+        self.register_load_state_dict_pre_hook(rename_format_1_weights)
         self.post_init()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        kwargs["key_mapping"] = FORMAT_1_WEIGHTS | (kwargs.get("key_mapping") or {})
+        return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """transformers would give the weights back the names that they were loaded under."""
+        return super().save_pretrained(save_directory, *args, **kwargs | {"save_original_format": False})
+
+    def save_code(self, folder: Path) -> None:
+        for name in FORMAT_1_FIELDS:
+            vars(self.config).pop(name, None)
+        super().save_code(folder)
+
+    def set_attn_implementation(self, *args: Any, **kwargs: Any) -> None:
+        """Do nothing: any other attention would leave out the graph, and `output_attentions` works with this one."""
+
+    def gradient_checkpointing_enable(self, gradient_checkpointing_kwargs: Any = None, **kwargs: Any) -> None:
+        """The reentrant kind follows only a layer's own inputs and outputs, and would not train the graph."""
+        options = {**(gradient_checkpointing_kwargs or {}), "use_reentrant": False}
+        super().gradient_checkpointing_enable(options, **kwargs)
 
     def _init_weights(self, module: nn.Module) -> None:
         if callable(initialize := getattr(module, "initialize", None)):
@@ -62,8 +101,8 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         else:
             super()._init_weights(module)
 
-    def get_input_embeddings(self) -> nn.Module:
-        return self.embeddings.word_embeddings
+    def get_input_embeddings(self) -> Any:
+        return self.backbone.get_input_embeddings()
 
     def forward(
         self,
@@ -96,14 +135,15 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         slots = None
         if not (trigger_positions is None or slot_positions is None or slot_events is None or slot_nodes is None):
             slots = Slots(trigger_positions, slot_positions, slot_events, slot_nodes)
-        embedded = self.embeddings(input_ids, position_ids, prompt_ids, slot_ranks, event_ranks, token_type_ids)
-        real = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        layers: list[Tensor] | None = [] if output_hidden_states else None
-        encoded, decoded, attentions = self._encode_and_decode(embedded, real, slots, output_attentions, layers)
+        embedded = self.embeddings(self.get_input_embeddings(), input_ids, prompt_ids, slot_ranks, event_ranks)
+        guide = self._guide(embedded, attention_mask, position_ids, slots, output_attentions, output_hidden_states)
+        with fast_linear_layers(embedded):
+            types_given = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
+            decoded = guide.run(self.backbone, embedded, **types_given)
         output = RoseOutput(
             last_hidden_state=decoded,
-            attentions=tuple(attentions) if output_attentions else None,
-            hidden_states=None if layers is None else (*layers, decoded),
+            attentions=tuple(guide.weights.values()) if output_attentions else None,
+            hidden_states=(*guide.states.values(), decoded) if output_hidden_states else None,
         )
         if word_starts is None or word_ends is None:
             return output.to_tuple() if return_dict is False else output
@@ -115,8 +155,9 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         if slots is not None:
             states = pick(decoded, slots.positions)
             if self.fusion is not None:
-                attention = attentions[self.config.num_encoder_layers - 1].mean(1)
+                attention = guide.weights[self.config.num_encoder_layers - 1].mean(1)
                 attention = pick(attention, slots.node_positions) if output_attentions else attention
+                encoded = decoded if guide.encoded is None else guide.encoded
                 states, weights = self.fusion(states, attention, encoded, slots)
                 results["roif_weights"] = weights if output_attentions else None
             triggers = pick(decoded, slots.trigger_positions.gather(1, slots.events))
@@ -151,30 +192,34 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
             outputs += [filled["start_logits"], filled["end_logits"]]
         return outputs
 
-    def _encode_and_decode(
-        self, embedded: Tensor, real: Tensor, slots: Slots | None, output_attentions: bool, inputs: list[Tensor] | None
-    ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """Equation 7. Unless all are asked for, only the attention rows that RoIF reads are computed.
-
-        Each layer's input is added to `inputs`.
-        """
-        padding = _padding(real.bool(), embedded)
-        graph = None if self.graph is None else self.graph(embedded, padding, slots)
-        every_row = torch.arange(real.shape[1], device=real.device).expand_as(real) if output_attentions else None
-        hidden = encoded = self.dropout(embedded)
-        attentions = []
-        for number, layer in enumerate(self.encoder["layer"].children(), 1):
-            ends_encoder = number == self.config.num_encoder_layers
-            rows = every_row
-            if rows is None and ends_encoder and self.fusion is not None and slots is not None:
-                rows = slots.node_positions
-            if inputs is not None:
-                inputs.append(hidden)
-            hidden, weights = layer(hidden, padding[:, None, None], graph, rows, encoded)
-            attentions.append(weights)
-            if ends_encoder:
-                encoded = hidden
-        return encoded, hidden, attentions
+    def _guide(
+        self,
+        embedded: Tensor,
+        real: Tensor | None,
+        positions: Tensor | None,
+        slots: Slots | None,
+        all_attention: bool,
+        all_states: bool,
+    ) -> Any:
+        """Unless all are asked for, only the attention rows that RoIF reads are computed."""
+        config, indices = self.config, torch.arange(embedded.shape[1], device=embedded.device)[None]
+        padding = embedded.new_zeros(embedded.shape[:2]) if real is None else _padding(real.bool(), embedded)
+        rows = {}
+        if all_attention:
+            rows = dict.fromkeys(range(config.num_hidden_layers), indices.expand_as(padding))
+        elif self.fusion is not None and slots is not None:
+            rows = {config.num_encoder_layers - 1: slots.node_positions}
+        return Guide(
+            list(self.attention),
+            padding,
+            (indices if positions is None else positions) + config.position_offset,
+            build_graph=None if self.graph is None else partial(self.graph, padding=padding, slots=slots),
+            encoder_layers=config.num_encoder_layers,
+            encoder_norm=self.backbone.get_submodule(self.final_norm_name) if self.final_norm_name else None,
+            cross_attention=self.cross_attention,
+            rows=rows,
+            keep_states=all_states,
+        )
 
 
 def _padding(real: Tensor, like: Tensor) -> Tensor:

@@ -26,7 +26,7 @@ class StructuralScore(nn.Module):
         query: Tensor,  # (batch, heads, tokens, head size)
         key: Tensor,  # (batch, heads, tokens, head size)
         graph: Graph,
-        mask: Tensor,  # (batch, 1, 1, tokens)
+        mask: Tensor,  # (batch, 1, 1 or tokens, tokens)
     ) -> Tensor:  # (batch, heads, tokens, tokens): the mask plus the scores
         batch, heads, length, size = query.shape
         weight = self.weight * size**-0.5
@@ -37,7 +37,7 @@ class StructuralScore(nn.Module):
         if edges := graph.prior:
             queries = torch.einsum("bhnd,chde->bchne", pick(query, edges.positions), weight)
             terms.append((edges, (queries @ pick(key, edges.positions).mT[:, None] * edges.weights).sum(1)))
-        biased = mask.to(query.dtype).repeat(1, heads, length, 1).flatten(2)
+        biased = mask.to(query.dtype).repeat(1, heads, length // mask.shape[2], 1).flatten(2)
         for edges, scores in terms:
             biased.scatter_add_(2, edges.cells.expand(-1, heads, -1), scores.flatten(2).to(query.dtype))
         return biased.view(batch, heads, length, length)

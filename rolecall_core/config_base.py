@@ -10,7 +10,7 @@ from transformers.utils import CONFIG_NAME
 from .errors import RolecallError
 from .standalone import SavesCode, named_code, read_settings, write_code
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # huggingface_hub leaves .cache/huggingface out of every upload of a folder, so also those of `hf upload` and `Trainer`.
 TRAINING_DATA_FILE = Path(".cache", "huggingface", "rolecall", "training_data.json")
 

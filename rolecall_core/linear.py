@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 from transformers.activations import GELUActivation
 
 from .int8 import IS_ON, int8_linear
@@ -31,7 +34,7 @@ def linear(
     activation: Callable[[Tensor], Tensor] | None = None,
 ) -> Tensor:
     """Return `x @ weight.T + bias`, then either add to it or activate it. No gradient flows through this."""
-    if _ONEDNN is None or not x.is_cpu or x.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
+    if _ONEDNN is None or not _has_kernel(x):
         result = F.linear(x, weight, bias)
         if add is not None:
             return add + result
@@ -50,19 +53,20 @@ def linear(
     return result if activation is None else activation(result)
 
 
-def project(
-    layer: nn.Module, x: Tensor, *, add: Tensor | None = None, activation: Callable[[Tensor], Tensor] | None = None
-) -> Tensor:
-    """Apply a layer as `linear` does. One that is trained, traced, hooked or replaced is called as usual."""
-    if type(layer) is nn.Linear and not (
-        torch.is_grad_enabled()
-        or torch.compiler.is_compiling()
-        or torch.jit.is_tracing()
-        or layer._forward_hooks
-        or layer._forward_pre_hooks
-        or "forward" in vars(layer)
-        or type(layer.weight) is not nn.Parameter
-    ):
-        return linear(x, layer.weight, layer.bias, add=add, activation=activation)
-    result = layer(x) if add is None else layer(x) + add
-    return result if activation is None else activation(result)
+def fast_linear_layers(inputs: Tensor) -> AbstractContextManager[Any]:
+    """Within this, a stock model's linear layers run as `linear` does, unless they are trained or traced."""
+    is_plain = not (torch.is_grad_enabled() or torch.compiler.is_compiling() or torch.jit.is_tracing())
+    return _FastLinear() if is_plain and _has_kernel(inputs) else nullcontext()
+
+
+def _has_kernel(x: Tensor) -> bool:
+    return _ONEDNN is not None and x.is_cpu and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+
+
+class _FastLinear(TorchFunctionMode):
+    """This replaces the arithmetic and no module, so hooks, adapters and replaced layers all still run."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is F.linear and not kwargs and type(args[1]) is nn.Parameter:
+            return linear(*args)
+        return func(*args, **kwargs or {})

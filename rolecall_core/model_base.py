@@ -13,6 +13,7 @@ from torch import Tensor
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from .card import CARD_NAME, is_generated, model_card, own_settings
+from .config_base import FORMAT_VERSION
 from .errors import RolecallError
 from .processor_base import HUB_OPTIONS
 from .publishing import publish
@@ -61,6 +62,7 @@ class EventModel(SavesCode):
 
     def save_code(self, folder: Path) -> None:
         model, config, pipeline = write_code(folder, type(self), type(self.config), self.pipeline_class, overwrite=True)
+        self.config.format_version = FORMAT_VERSION  # only now, so that a config saved alone still fits its folder
         self.config.auto_map = {"AutoConfig": config, "AutoModel": model}
         self.config.custom_pipelines = {"event-extraction": {"impl": pipeline, "pt": ["AutoModel"]}}
 

@@ -29,17 +29,18 @@ def priors(records, nodes):
 
 def forward(model, row, prior):
     """Return the start logits, the end logits, the loss and each layer's attention, for one unpadded row."""
-    config, weights = model.config, dict(model.named_parameters())
+    config = model.config
+    weights = {name.removeprefix("backbone."): weight for name, weight in model.named_parameters()}
     length, heads = len(row["input_ids"]), config.num_attention_heads
-    size = config.hidden_size // heads
+    size, epsilon = config.hidden_size // heads, config.backbone["layer_norm_eps"]
 
     def linear(name, x):
         return x @ weights[f"{name}.weight"].T + weights.get(f"{name}.bias", 0)
 
     def norm(name, x):
-        return F.layer_norm(x, x.shape[-1:], weights[f"{name}.weight"], weights[f"{name}.bias"], config.layer_norm_eps)
+        return F.layer_norm(x, x.shape[-1:], weights[f"{name}.weight"], weights[f"{name}.bias"], epsilon)
 
-    def attend(name, x, memory, graph=None):
+    def attend(name, x, memory, graph=None, number=None):
         outputs, matrices = [], []
         for head in range(heads):
             q, k, v = (
@@ -48,7 +49,7 @@ def forward(model, row, prior):
             )
             scores = q @ k.T / math.sqrt(size)  # eq. 5, semantic
             for channel in range(2) if graph is not None else ():
-                w = weights[f"{name}.structure.weight"][channel, head]
+                w = weights[f"attention.{number}.structure.weight"][channel, head]
                 scores = scores + q @ w @ k.T / math.sqrt(size) * graph[channel]  # eq. 5, structural, and eq. 6
             matrices.append(scores.softmax(-1))
             outputs.append(matrices[-1] @ v)
@@ -86,12 +87,12 @@ def forward(model, row, prior):
     attentions, encoder_layers, encoded = [], config.num_hidden_layers * 17 // 24, None
     for number in range(config.num_hidden_layers):  # eq. 7
         name, in_encoder = f"encoder.layer.{number}", number < encoder_layers
-        context, attention = attend(f"{name}.attention.self", hidden, hidden, graph if in_encoder else None)
+        context, attention = attend(f"{name}.attention.self", hidden, hidden, graph if in_encoder else None, number)
         attentions.append(attention)
         hidden = norm(f"{name}.attention.output.LayerNorm", hidden + linear(f"{name}.attention.output.dense", context))
         if config.cross_attention and not in_encoder:
-            context, _ = attend(f"{name}.cross_attention.attention", hidden, encoded)
-            hidden = hidden + context @ weights[f"{name}.cross_attention.output_weight"].T
+            context, _ = attend(f"cross_attention.{number}", hidden, encoded)
+            hidden = hidden + context @ weights[f"cross_attention.{number}.output_weight"].T
         update = linear(f"{name}.output.dense", F.gelu(linear(f"{name}.intermediate.dense", hidden)))
         hidden = norm(f"{name}.output.LayerNorm", hidden + update)
         encoded = hidden if in_encoder else encoded

@@ -32,8 +32,19 @@ def unigram_pieces(before, after=()):
     return [*((piece, 0.0) for piece in before), *pieces, *((piece, 0.0) for piece in after)]
 
 
+ENCODERS = ("roberta", "xlm-roberta", "bert", "electra", "distilbert", "modernbert")
+
+
 def save_encoder(folder, kind="roberta", layers=3, dropout=0.0):
-    words = tokenizer(kind)
+    """ELECTRA's embeddings are narrower than its layers, and ModernBERT's window is shorter than a sentence."""
+    bert = {"intermediate_size": 64, "hidden_dropout_prob": dropout, "attention_probs_dropout_prob": dropout}
+    special = {"bos_token_id": 0, "cls_token_id": 0, "eos_token_id": 2, "sep_token_id": 2}
+    own_fields = {
+        "electra": bert | {"embedding_size": 16},
+        "distilbert": {"hidden_dim": 64, "dropout": dropout, "attention_dropout": dropout},
+        "modernbert": {"intermediate_size": 64, "local_attention": 8, "global_attn_every_n_layers": 2, **special},
+    }
+    words = tokenizer("bert" if kind in ("electra", "distilbert") else kind)
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(
         kind,
@@ -41,12 +52,10 @@ def save_encoder(folder, kind="roberta", layers=3, dropout=0.0):
         hidden_size=32,
         num_hidden_layers=layers,
         num_attention_heads=2,
-        intermediate_size=64,
         max_position_embeddings=130,
-        hidden_dropout_prob=dropout,
-        attention_probs_dropout_prob=dropout,
         initializer_range=0.1,
         pad_token_id=words.pad_token_id,
+        **own_fields.get(kind, bert),
     )
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     words.save_pretrained(folder)

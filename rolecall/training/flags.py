@@ -3,13 +3,17 @@
 import argparse
 import dataclasses
 import difflib
+import json
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from transformers import HfArgumentParser, PreTrainedConfig
 from transformers.hf_argparser import string_to_bool
 
 from rolecall_core.errors import RolecallError
+
+from .plan import BACKBONE
 
 
 class _Parser(HfArgumentParser):
@@ -42,10 +46,15 @@ def parse_settings(assignments: Sequence[str], config_class: type, fixed: Collec
     settings = {}
     for assignment in assignments:
         name, _, value = assignment.partition("=")
-        if (name := name.strip().replace("-", "_")) not in kinds:
+        if (name := name.strip().replace("-", "_")).startswith(BACKBONE):
+            settings[name] = value
+            with suppress(ValueError):
+                settings[name] = json.loads(value)
+            continue
+        if name not in kinds:
             raise RolecallError(
                 f"--set {assignment}: there is no such setting.{_suggest(name, kinds)} "
-                f"The settings are: {', '.join(kinds)}."
+                f"The settings are: {', '.join(kinds)}, and {BACKBONE}FIELD for a field of the backbone's config."
             )
         try:
             settings[name] = string_to_bool(value) if kinds[name] is bool else kinds[name](value)

@@ -15,6 +15,7 @@ from modeling_noreventgen import (
 from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
 from modeling_noreventgen.pipeline_noreventgen import likely_events
 from rolecall.scoring.scorer import score
+from rolecall_core.backbone import backbone_fields
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import Record, has_partial_triggers
@@ -65,7 +66,7 @@ def prepare(task: Task) -> Prepared:
             "The training data labels only some of its triggers, and NorEventGen would learn to leave out the rest. "
             "Use --model rose, which fills in the arguments of given triggers."
         )
-    shape = backbone_config(task.backbone)
+    shape = backbone_config(task.backbone, task.backbone_settings)
     if not shape.is_encoder_decoder:
         raise RolecallError(
             f"NorEventGen needs an encoder-decoder, and {task.backbone} is a {shape.model_type} model. "
@@ -78,7 +79,7 @@ def prepare(task: Task) -> Prepared:
     brackets = _brackets(tokenizer, chosen, task.backbone)
     translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
     wording = word_labels(task.schema, translations)
-    backbone = backbone_weights(AutoModelForSeq2SeqLM, task.backbone)
+    backbone = backbone_weights(AutoModelForSeq2SeqLM, task.backbone, shape)
     alphabet = NORWEGIAN_LETTERS * (task.language == "no")
     if letters := add_missing_letters(
         tokenizer, backbone, [alphabet, *wording.values(), *(item["text"] for item in task.records)]
@@ -89,7 +90,7 @@ def prepare(task: Task) -> Prepared:
         "schema": task.schema,
         "wording": wording,
         "overlapping_triggers": has_overlapping_triggers(task.records),
-        "backbone": _portable(shape),
+        "backbone": backbone_fields(shape),
         "separate_output_layer": backbone.get_output_embeddings().weight is not backbone.get_input_embeddings().weight,
     }
 
@@ -126,14 +127,6 @@ def _brackets(tokenizer: Any, chosen: NorEventGenConfig, backbone: str) -> dict[
         reserved.add(vocabulary[token])
         fields |= {f"{side}_token": token, f"{side}_id": vocabulary[token]}
     return fields
-
-
-def _portable(shape: Any) -> dict[str, Any]:
-    """Return a backbone's config as fields from which it can be built again, without its path."""
-    fields = {key: value for key, value in shape.to_dict().items() if not key.startswith("_")}
-    if "scale_decoder_outputs" in fields:  # T5's config derives this from `tie_word_embeddings`, then sets that to true
-        fields["tie_word_embeddings"] = fields["scale_decoder_outputs"]
-    return {key: value for key, value in fields.items() if key not in ("task_specific_params", "dtype", "auto_map")}
 
 
 def _report_round_trip(processor: NorEventGenProcessor, records: Sequence[Record]) -> None:

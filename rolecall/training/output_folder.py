@@ -19,7 +19,7 @@ from rolecall_core.standalone import read_settings, replacing_code
 # Saving and `Trainer` set these, and the token ids, or they only describe the run.
 _NOT_SETTINGS = {
     *("architectures", "auto_map", "custom_pipelines", "dtype", "transformers_version", "use_cache"),
-    *("probe", "provenance", "tokens_per_word"),
+    *("format_version", "probe", "provenance", "tokens_per_word"),
 }
 _STAGING = ".saving"
 
@@ -50,7 +50,8 @@ def check_folder(folder: Path, resume: str | bool | None, overwrite: bool) -> Pa
 def settings_gained_since(checkpoint: Path | None, config_class: Any) -> dict[str, Any]:
     """Return the defaults of the settings that did not exist when a stopped run began. They keep its behaviour."""
     saved = read_settings(checkpoint / CONFIG_NAME) if checkpoint else {}
-    return {name: value for name, value in own_settings(config_class()).items() if saved and name not in saved}
+    known = {"backbone", *saved}
+    return {name: value for name, value in own_settings(config_class()).items() if saved and name not in known}
 
 
 def flags_known_to(checkpoint: Path | None, recommended: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -63,9 +64,12 @@ def flags_known_to(checkpoint: Path | None, recommended: Mapping[str, Any]) -> M
 def check_same_run(checkpoint: Path, config: Any) -> None:
     saved = settings_gained_since(checkpoint, type(config)) | config.get_config_dict(checkpoint)[0]
     current = json.loads(config.to_json_string()) | {"training_data": config.training_data}
+    shape, was = current.pop("backbone"), saved.get("backbone", saved)  # RoSE's format 1 has it among its settings
     keys = [key for key in current if key not in _NOT_SETTINGS and not key.endswith("_token_id")]
     before, now = (side.get("provenance", {}).get("settings", {}) for side in (saved, current))
     changed = [key for key in keys if saved.get(key) != current[key]]
+    reshaped = (key for key in shape if key not in {"model_type", *_NOT_SETTINGS} and not key.endswith("_token_id"))
+    changed += [f"backbone.{key}" for key in reshaped if was.get(key, shape[key]) != shape[key]]
     changed += ["backbone"] * (saved.get("provenance", {}).get("backbone") != current["provenance"]["backbone"])
     if changed := changed or [key for key in sorted({*before, *now}) if before.get(key) != now.get(key)]:
         raise RolecallError(

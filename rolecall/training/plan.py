@@ -10,6 +10,8 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 from rolecall_core.schema import Schema
 
+BACKBONE = "backbone."  # as in `--set backbone.hidden_dropout_prob=0.2`
+
 
 @dataclass
 class Run:
@@ -43,6 +45,12 @@ class Task:
     settings: Mapping[str, Any] = field(default_factory=dict)  # the user's config fields
     language: str = "en"
     translations: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Set apart the settings that are meant for the backbone's own config."""
+        given = self.settings.items()
+        self.backbone_settings = {key.partition(".")[2]: value for key, value in given if key.startswith(BACKBONE)}
+        self.settings = {key: value for key, value in given if not key.startswith(BACKBONE)}
 
     @property
     def records(self) -> Sequence[Record]:

@@ -9,7 +9,8 @@ import torch
 from transformers import AutoModel, Trainer
 
 from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor
-from modeling_rose.configuration_rose import BACKBONE_FIELDS
+from modeling_rose.configuration_rose import SHAPE_FIELDS
+from modeling_rose.format_1 import format_1_rank
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
@@ -18,6 +19,7 @@ from rolecall_core.record import has_partial_triggers
 from .backbones import backbone_config, backbone_weights
 from .limits import has_overlapping_triggers, joined_share, rose_limits, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
+from .rose_backbone import check_guidable
 from .rose_weights import is_new_weight, start_from_backbone
 from .trainer import EventTrainerMixin
 from .varied_rows import VariedTrainingArguments
@@ -47,6 +49,9 @@ class RoseTrainer(EventTrainerMixin, Trainer):
         rows = torch.tensor(sum(len(batch["input_ids"]) for batch in batch_samples), device=device)
         return self.accelerator.reduce(rows) if self.args.average_tokens_across_devices else rows
 
+    def ordered_parameters(self, model: Any) -> list[tuple[str, Any]]:
+        return sorted(model.named_parameters(), key=lambda item: format_1_rank(item[0]))
+
     def rate_factor(self, parameter_name: str) -> float:
         if "cross_attention" in parameter_name:
             return CROSS_ATTENTION_FACTOR
@@ -55,8 +60,9 @@ class RoseTrainer(EventTrainerMixin, Trainer):
 
 def prepare(task: Task) -> Prepared:
     task.require_triggers("RoSE needs one: label the word that says it.")
-    backbone, records = task.backbone, task.records
-    shape, tokenizer = backbone_config(backbone), load_tokenizer(backbone)
+    shape, tokenizer = backbone_config(task.backbone, task.backbone_settings), load_tokenizer(task.backbone)
+    backbone, records = backbone_weights(AutoModel, task.backbone, shape), task.records
+    check_guidable(backbone, tokenizer)
     settings = {**RECOMMENDED, "schema": task.schema, "mask_token_id": tokenizer.mask_token_id, **task.settings}
     settings.setdefault("overlapping_triggers", has_overlapping_triggers(records))
     if all(map(has_partial_triggers, records)):
@@ -66,7 +72,7 @@ def prepare(task: Task) -> Prepared:
         logger.info("%s, so the trigger head is off: the model fills in the arguments of given triggers.", reason)
 
     def processor_with(**derived: Any) -> RoseProcessor:
-        return RoseProcessor(tokenizer, RoseConfig.from_backbone(shape, **{**derived, **settings}))
+        return RoseProcessor(tokenizer, RoseConfig.from_backbone(backbone, **{**derived, **settings}))
 
     whole_words = spans_keep_words_whole(processor_with().read(records))
     documents = processor_with(whole_words=whole_words).read(records)
@@ -88,7 +94,7 @@ def prepare(task: Task) -> Prepared:
         _report_reach(kind, outcomes)
 
     model = RoseForMultiEventArgExtraction(config)
-    start_from_backbone(model, backbone_weights(AutoModel, backbone, add_pooling_layer=False), tokenizer, records, rows)
+    start_from_backbone(model, backbone, tokenizer, records, rows)
     # 2e-4 for MiniLM, 5e-5 for a base model and 2.8e-5 for a large one. New weights get ten times that, up to 1e-3.
     rate = min(5e-5 * (768 / config.hidden_size) ** 2, 1e-3)
     recommended = {"learning_rate": rate, "new_weights_factor": min(10, 1e-3 / rate), **RECOMMENDED_FLAGS}
@@ -105,12 +111,7 @@ def _report_reach(kind: str, outcomes: Counter[str]) -> None:
 
 ROSE = ModelKind(
     config_class=RoseConfig,
-    fixed_settings=(
-        "format_version",
-        "position_offset",
-        "mask_token_id",
-        *(name for name in BACKBONE_FIELDS if "dropout" not in name),
-    ),
+    fixed_settings=("format_version", "position_offset", "mask_token_id", *SHAPE_FIELDS),
     arguments_class=RoseTrainingArguments,
     trainer_class=RoseTrainer,
     backbones={"en": "FacebookAI/roberta-base", "other": "FacebookAI/xlm-roberta-base"},

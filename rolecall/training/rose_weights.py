@@ -14,14 +14,9 @@ from rolecall_core.padding import IGNORE
 from rolecall_core.record import Record
 from rolecall_core.schema import label_in_words
 
-_NEW_MODULES = {
-    *("prompt_embeddings", "slot_embeddings", "event_embeddings"),
-    *("graph", "structure", "cross_attention", "fusion", "selector", "trigger_head"),
-}
-
 
 def is_new_weight(name: str) -> bool:
-    return not _NEW_MODULES.isdisjoint(name.split("."))
+    return "backbone" not in name.split(".")
 
 
 @torch.no_grad()
@@ -34,12 +29,10 @@ def start_from_backbone(
 ) -> None:
     """Set an untrained model's weights. `records` and `rows` must be training data alone."""
     pretrained = backbone.state_dict()
-    for name, weight in model.named_parameters():
-        if not is_new_weight(name):
-            weight.copy_(pretrained[name])
+    model.backbone.load_state_dict({name: pretrained[name] for name in model.backbone.state_dict()})
 
     config, embeddings = model.config, model.embeddings
-    words = embeddings.word_embeddings.weight
+    words = model.get_input_embeddings().weight
     # Started any smaller, the ranks are drowned by the words, and a role's slots all learn one answer.
     for table in embeddings.prompt_embeddings, embeddings.slot_embeddings, embeddings.event_embeddings:
         if table is not None:

@@ -43,6 +43,10 @@ class EventTrainerMixin:
                 f"Try a --learning-rate below {self.args.learning_rate:g}."
             )
 
+    def ordered_parameters(self, model: Any) -> list[tuple[str, Any]]:
+        """Return the named weights, in the order in which the optimizer saves their state."""
+        return list(model.named_parameters())
+
     def rate_factor(self, parameter_name: str) -> float:
         """Return a weight's learning rate, as a multiple of `args.learning_rate`."""
         return 1.0
@@ -89,7 +93,7 @@ class EventTrainerMixin:
             model = self.model if model is None else model
             decayed = set(self.get_decay_parameter_names(model))
             groups = defaultdict(list)
-            for name, parameter in model.named_parameters():
+            for name, parameter in self.ordered_parameters(model):
                 if parameter.requires_grad:
                     groups[self.rate_factor(name), name in decayed and parameter.dim() > 1].append(parameter)
             optimizer_class, options = self.get_optimizer_cls_and_kwargs(self.args, model)

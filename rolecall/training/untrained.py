@@ -12,7 +12,7 @@ from rolecall.scoring.scorer import check_side
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema
 
-from .plan import Labelled, Task
+from .plan import BACKBONE, Labelled, Task
 from .run import MODELS, choose_schema, language_code
 
 GivenSchema = str | os.PathLike[str] | Mapping[str, Any] | Schema
@@ -34,7 +34,8 @@ def new_model(
     """
     if kind not in MODELS:
         raise RolecallError(f'There is no model "{kind}". The models are: {", ".join(MODELS)}.')
-    if unknown := sorted(name for name in settings if not hasattr(MODELS[kind].config_class, name)):
+    own = (name for name in settings if not name.startswith(BACKBONE))
+    if unknown := sorted(name for name in own if not hasattr(MODELS[kind].config_class, name)):
         raise RolecallError(f"{kind} has no setting {unknown[0]}. Give a field of its config.")
     gold = check_side(records, "record")
     if not any(record["events"] for record in gold):

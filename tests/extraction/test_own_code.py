@@ -26,8 +26,8 @@ class Deaf(RoseSelfAttention):
 class HerRose(RoseForMultiEventArgExtraction):
     def __init__(self, config):
         super().__init__(config)
-        for layer in self.encoder["layer"]:
-            layer.attention["self"].__class__ = Deaf
+        for attention in self.attention:
+            attention.__class__ = Deaf
 
 
 class HerStockRose(RoseForMultiEventArgExtraction):

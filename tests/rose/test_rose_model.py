@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import rolecall
-from rolecall import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor, RoseSelfAttention
+from rolecall import RoseConfig, RoseForMultiEventArgExtraction, RoseProcessor
 from rolecall.training.plan import Labelled, Task
 from rolecall.training.rose import prepare
 from rolecall_core.schema import derive_schema
@@ -46,7 +46,7 @@ def scrambled(backbone, **settings):
     return prepared
 
 
-@pytest.mark.parametrize("kind", ["roberta", "bert", "xlm-roberta"])
+@pytest.mark.parametrize("kind", tiny.ENCODERS)
 @pytest.mark.parametrize("settings", [{"use_roge": False}, {"cross_attention": True}], ids=["off", "at their start"])
 def test_without_its_additions_the_encoder_equals_the_stock_one(tmp_path, kind, settings):
     backbone = tiny.save_encoder(tmp_path, kind)
@@ -60,14 +60,6 @@ def test_without_its_additions_the_encoder_equals_the_stock_one(tmp_path, kind, 
     assert_close(found.last_hidden_state[real], expected.last_hidden_state[real])
     for ours, stock in zip(found.attentions, expected.attentions, strict=True):
         assert_close(ours.transpose(1, 2)[real], stock.transpose(1, 2)[real])
-
-
-def test_self_attention_without_a_graph_equals_robertas(encoder):
-    stock = AutoModel.from_pretrained(encoder).encoder.layer[0].attention.self
-    ours = RoseSelfAttention(RoseConfig.from_backbone(AutoConfig.from_pretrained(encoder)), graph_guided=False)
-    ours.load_state_dict(stock.state_dict())
-    hidden = torch.randn(2, 7, 32)
-    assert_close(ours(hidden)[0], stock(hidden)[0])
 
 
 @pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
@@ -159,8 +151,8 @@ def test_a_model_built_from_a_config_alone_starts_with_gamma_at_a_half_and_no_st
     config = RoseConfig.from_backbone(AutoConfig.from_pretrained(encoder), schema=derive_schema(RECORDS))
     model = RoseForMultiEventArgExtraction(config)
     assert model.graph.gamma_logit.sigmoid() == 0.5
-    assert [layer.attention["self"].structure is not None for layer in model.encoder["layer"]] == [True, True, False]
-    assert not model.encoder["layer"][0].attention["self"].structure.weight.any()
+    assert [layer.structure is not None for layer in model.attention] == [True, True, False]
+    assert not model.attention[0].structure.weight.any()
     assert model(**RoseProcessor(AutoTokenizer.from_pretrained(encoder), config)(RECORDS)).loss.isfinite()
 
 
