@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from enum import StrEnum
+from math import isnan
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +26,22 @@ class Precision(StrEnum):
     int8 = "int8"
 
 
+def _refuse_nan(value: float) -> float:
+    if isnan(value):  # which passes any range
+        raise typer.BadParameter("Give a number from 0 to 1.")
+    return value
+
+
+MinScoreOption = Annotated[
+    float,
+    typer.Option(
+        "--min-score",
+        min=0,
+        max=1,
+        callback=_refuse_nan,
+        help="Leave out the predicted events and arguments that score less.",
+    ),
+]
 ModelOption = Annotated[Model, typer.Option("--model", help="The kind of model.")]
 UnconstrainedOption = Annotated[
     bool, typer.Option("--unconstrained", help="Let NorEventGen write any token, as in its paper.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.cli.options import FORMAT_HELP
+from rolecall.cli.options import FORMAT_HELP, MinScoreOption
 from rolecall.cli.score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
 from rolecall.data.corpus import read_split
 from rolecall.scoring import scorer
@@ -17,9 +17,10 @@ def score(
     encoding: Annotated[str, typer.Option("--encoding", help="GOLD's encoding. PREDICTIONS is UTF-8.")] = "utf-8",
     match: MatchOption = Match.offsets,
     by: ByOption = None,
+    min_score: MinScoreOption = 0.0,
     as_json: JsonOption = False,
 ) -> None:
     """Score predicted events against gold."""
     expected, found = read_split(gold, format, encoding), read_split(predictions)
-    print_scores(scorer.score(expected, found, match=match.value, by=by), as_json=as_json)
+    print_scores(scorer.score(expected, found, match=match.value, by=by, min_score=min_score), as_json=as_json)
     report_invalid(found)

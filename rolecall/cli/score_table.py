@@ -27,12 +27,13 @@ class Match(StrEnum):
 class By(StrEnum):
     type = "type"
     role = "role"
+    attribute = "attribute"
 
 
 MatchOption = Annotated[
     Match, typer.Option("--match", help="Compare spans by their offsets, or by their text within a sentence.")
 ]
-ByOption = Annotated[By | None, typer.Option("--by", help="Also score each event type, or each role.")]
+ByOption = Annotated[By | None, typer.Option("--by", help="Also score each event type, role or attribute.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, with scores from 0 to 1, instead of a table.")]
 
 

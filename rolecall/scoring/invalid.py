@@ -13,5 +13,5 @@ def count_invalid(predictions: Iterable[Record]) -> Counter[str]:
 def extra_predictions(key: str, invalid: Iterable[Invalid]) -> list[Invalid]:
     """Return the invalid generations that a key of the scorer counts as wrong predictions."""
     # An event with an invalid trigger is among the events, without one, so `evt_c` has counted it already.
-    kinds = {"arg": ("role", "argument", "orphan"), "trg": ("type", "trigger"), "evt": ("type",)}[key[:3]]
+    kinds = {"arg": ("role", "argument", "orphan"), "trg": ("type", "trigger"), "evt": ("type",)}.get(key[:3], ())
     return [entry for entry in invalid if entry["kind"] in kinds]

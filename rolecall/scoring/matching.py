@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from rolecall_core.record import Event, Invalid, Record, Span
@@ -20,6 +20,7 @@ class Item(NamedTuple):
     place: Hashable
     type: str | None = None
     role: str | None = None
+    attribute: str | None = None
 
 
 class Mention(NamedTuple):
@@ -52,6 +53,11 @@ class Matches(NamedTuple):
     gold: list[Item]
 
 
+class _Counted(NamedTuple):
+    event: Mention
+    items: Counter[Item]
+
+
 def compare(gold: Record, predicted: Record, by_text: bool) -> Comparison:
     ends = [end for _, end in sentences_of(gold)] if gold["events"] or predicted["events"] else []
     return Comparison(
@@ -81,13 +87,22 @@ def on_labelled_triggers(document: Comparison) -> Comparison:
     return document._replace(predicted=predicted, invalid=invalid)
 
 
+def without_triggers(document: Comparison) -> Comparison:
+    """Place the events of both sides by their sentences alone."""
+    gold, predicted = ([event._replace(trigger=None) for event in side] for side in (document.gold, document.predicted))
+    return document._replace(gold=gold, predicted=predicted)
+
+
 def match_items(key: str, document: Comparison, by_text: bool) -> Matches:
-    expected, found = _items(key, document.gold), _items(key, document.predicted)
+    expected, found = items_of(key, document.gold), items_of(key, document.predicted)
     if key in ("arg_i", "arg_c"):
-        correct = _match_attached(key, document)
+        shared = (
+            Counter(one.arguments[key]) & Counter(other.arguments[key]) for one, other in attached_pairs(key, document)
+        )
+        correct = [item for items in shared for item in items.elements()]
     else:
-        if not by_text and key != "evt_c":
-            expected, found = list(set(expected)), list(set(found))
+        if not by_text:
+            expected, found = _spans_once(expected), _spans_once(found)
         correct = list((Counter(expected) & Counter(found)).elements())
     found += [Item(None, entry["type"], entry["role"]) for entry in extra_predictions(key, document.invalid)]
     return Matches(correct, found, expected)
@@ -112,13 +127,19 @@ def mentions_of(record: Record, sentence_ends: list[int], by_text: bool) -> list
     return mentions
 
 
-def _items(key: str, events: list[Mention]) -> list[Item]:
+def items_of(key: str, events: list[Mention]) -> list[Item]:
     if key == "trg_i":
         return [Item(event.trigger) for event in events if event.trigger]
     if key == "trg_c":
         return [Item(event.trigger, event.type) for event in events if event.trigger]
     if key == "evt_c":
         return [Item(event.sentence, event.type) for event in events]
+    if key == "attr_c":
+        return [
+            Item(event.trigger or event.sentence, event.type, attribute=attribute)
+            for event in events
+            for attribute in dict.fromkeys(event.event.get("attributes", ()))
+        ]
     if key.endswith("_in_order"):
         return [
             item._replace(place=(index, item.place))
@@ -128,20 +149,24 @@ def _items(key: str, events: list[Mention]) -> list[Item]:
     return [item for event in events for item in event.arguments[key.removesuffix("_unattached")]]
 
 
-def _match_attached(level: str, document: Comparison) -> list[Item]:
-    """Return the correct arguments, with the events on each trigger and type paired to give the most."""
-    groups: defaultdict[Hashable, tuple[list[Counter[Item]], ...]] = defaultdict(lambda: ([], []))
+def attached_pairs(level: str, document: Comparison) -> Iterator[tuple[Mention, Mention]]:
+    """Pair the gold and predicted events on each trigger and type, to give the most correct arguments."""
+    groups: defaultdict[Hashable, tuple[list[_Counted], ...]] = defaultdict(lambda: ([], []))
     for side, events in enumerate((document.gold, document.predicted)):
         # Equally good pairings can credit different roles. Sorting keeps the events' order from choosing among them.
         for event in sorted(events, key=lambda event: event.arguments[level]):
             if event.arguments[level]:
-                groups[event.anchor][side].append(Counter(event.arguments[level]))
-    correct: list[Item] = []
+                groups[event.anchor][side].append(_Counted(event, Counter(event.arguments[level])))
     for expected, found in groups.values():
-        for one, other in best_pairs(expected, found, lambda one, other: (one & other).total(), _clues):
-            correct += (one & other).elements()
-    return correct
+        for one, other in best_pairs(expected, found, lambda one, other: (one.items & other.items).total(), _clues):
+            yield one.event, other.event
 
 
-def _clues(arguments: Counter[Item]) -> list[Hashable]:
-    return [tuple(arguments.elements()), *arguments]
+def _spans_once(items: list[Item]) -> list[Item]:
+    """Drop the repeats of a span. What is placed by a sentence's number counts once per event."""
+    by_sentence = [item for item in items if isinstance(item.place, int)]
+    return by_sentence + list({item for item in items if not isinstance(item.place, int)})
+
+
+def _clues(counted: _Counted) -> list[Hashable]:
+    return [tuple(counted.items.elements()), *counted.items]

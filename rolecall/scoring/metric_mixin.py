@@ -62,6 +62,11 @@ class EventMetricMixin:
                 "Score it with arg_i or arg_c."
             )
         scores = score(gold, map(json.loads, predictions), match=match or self.match)
+        if self.key == "attr_c" and self.key not in scores:
+            raise RolecallError(
+                'attr_c has nothing to score: no event has "attributes", in the predictions or in the gold. '
+                "Leave this metric out for such data."
+            )
         if self.key not in scores:
             raise RolecallError(
                 f"{self.key} needs triggers, but the predictions or the gold have events without any. "

@@ -2,28 +2,30 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record, has_partial_triggers
+from rolecall_core.record import Record, above_score, has_partial_triggers
 
 from .invalid import count_invalid
-from .matching import Comparison, Matches, compare, match_items, on_labelled_triggers
+from .matching import Comparison, Matches, compare, match_items, on_labelled_triggers, without_triggers
 from .pairing import pair_documents
 
 logger = logging.getLogger("rolecall")
 
 DETECTION_KEYS = ("trg_i", "trg_c", "evt_c")
-_TRIGGERLESS_KEYS = ("evt_c", "arg_i_unattached", "arg_c_unattached")
+_TRIGGERLESS_KEYS = ("evt_c", "arg_i_unattached", "arg_c_unattached", "attr_c")
 _IN_ORDER_KEYS = ("arg_i_in_order", "arg_c_in_order")
-KEYS = (*DETECTION_KEYS, "arg_i", "arg_c", *_IN_ORDER_KEYS, "arg_i_unattached", "arg_c_unattached")
+KEYS = (*DETECTION_KEYS, "arg_i", "arg_c", *_IN_ORDER_KEYS, "arg_i_unattached", "arg_c_unattached", "attr_c")
 # The keys in which a match needs the same label, so that each thing counted has exactly one.
 _KEYS_BY_LABEL = {
     "type": [key for key in KEYS if key != "trg_i"],
     "role": [key for key in KEYS if key.startswith("arg_c")],
+    "attribute": ["attr_c"],
 }
 _INVALID_LABEL = "(invalid)"
 
@@ -56,23 +58,27 @@ def score(
     *,
     match: str = "offsets",
     by: str | None = None,
+    min_score: float = 0.0,
 ) -> dict[str, dict[str, Any]]:
     """Score predicted records against gold ones, which they match by `id`, or else by position.
 
     Each key (`trg_c`, `arg_c`, ...) holds `precision`, `recall` and `f1`, from 0 to 1, and the counts `correct`,
     `predicted` and `gold`. Keys that need a trigger are absent if either side has events but no triggers, the
-    `_in_order` keys unless the predicted triggers and types are the gold's, in order, and `trg_i`, `trg_c` and `evt_c`
-    if the gold labels only some triggers. `match="text"` compares multisets of strings in each sentence instead of
-    offsets. `by="type"` or `by="role"` adds `by_type` or `by_role`, the same six numbers for each label, to the keys
-    that compare that label.
+    `_in_order` keys unless the predicted triggers and types are the gold's, in order, `trg_i`, `trg_c` and `evt_c`
+    if the gold labels only some triggers, and `attr_c` if no event has an attribute. `match="text"` compares multisets
+    of strings in each sentence instead of offsets. `by="type"`, `"role"` or `"attribute"` adds `by_type`, `by_role` or
+    `by_attribute`, the same six numbers for each label, to the keys that compare that label. `min_score` leaves out
+    the predicted events and arguments that score less.
     """
     if match not in ("offsets", "text"):
         raise RolecallError(f'match must be "offsets" or "text", not {match!r}.')
     if by not in (None, *_KEYS_BY_LABEL):
-        raise RolecallError(f'by must be "type" or "role", not {by!r}.')
+        raise RolecallError(f'by must be "type", "role" or "attribute", not {by!r}.')
     by_text = match == "text"
-    pairs = pair_documents(check_side(gold, "gold document"), check_side(predictions, "prediction"))
-    documents, keys = compare_all(pairs, by_text)
+    expected, found = check_side(gold, "gold document"), check_side(predictions, "prediction")
+    documents, keys = compare_all(pair_documents(expected, keep_likely(found, min_score)), by_text)
+    if by == "attribute" and "attr_c" not in keys:
+        logger.warning("No event has an attribute, so there are no scores by attribute.")
     return score_documents(documents, keys, by_text, by)
 
 
@@ -102,7 +108,27 @@ def compare_all(pairs: list[tuple[Record, Record]], by_text: bool = False) -> tu
         keys = [key for key in keys if key not in DETECTION_KEYS]
         for index in partial:
             documents[index] = on_labelled_triggers(documents[index])
-    return documents, keys
+    if not any(event.event.get("attributes") for each in documents for event in (*each.gold, *each.predicted)):
+        keys.remove("attr_c")
+    return (documents if "arg_c" in keys else list(map(without_triggers, documents))), keys
+
+
+def main_keys(keys: Collection[str]) -> tuple[str | None, str]:
+    """Return the strictest of these keys for events, if there is one, and for arguments."""
+    events = next((key for key in ("trg_c", "evt_c") if key in keys), None)
+    return events, "arg_c" if "arg_c" in keys else "arg_c_unattached"
+
+
+def keep_likely(predictions: list[Record], min_score: float) -> list[Record]:
+    """Apply `--min-score`, and say so if the predictions have no scores for it to act on."""
+    if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
+        raise RolecallError(f"min_score must be a number from 0 to 1, not {min_score!r}.")
+    if not min_score:
+        return predictions
+    items = [item for record in predictions for event in record["events"] for item in (event, *event["arguments"])]
+    if items and not any("score" in item for item in items):
+        logger.warning("No event or argument has a score, so a least score of %s leaves them all in.", min_score)
+    return [above_score(record, min_score) for record in predictions]
 
 
 def check_side(records: Iterable[Mapping[str, Any]], side: str) -> list[Record]:

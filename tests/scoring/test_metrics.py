@@ -63,7 +63,12 @@ def test_each_metric_scores_pipeline_output_against_short_form_gold_from_any_fol
     assert counts(load(name).compute(predictions=[PREDICTED], references=[GOLD])) == COUNTS[name]
 
 
-@pytest.mark.parametrize("name", COUNTS)
+def test_attr_c_refuses_data_without_attributes():
+    with pytest.raises(rolecall.RolecallError, match='no event has "attributes"'):
+        load("attr_c").compute(predictions=[PREDICTED], references=[GOLD])
+
+
+@pytest.mark.parametrize("name", [*COUNTS, "attr_c"])
 def test_each_cards_example_prints_what_the_card_says(name, capsys):
     card = Path(rolecall.metric_path(name), "README.md").read_text(encoding="utf-8")
     code = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]

@@ -296,7 +296,7 @@ def test_invalid_generations_count_under_their_label_or_under_invalid():
 
 
 def test_an_unknown_label_to_score_by_is_an_error():
-    with pytest.raises(RolecallError, match='"type" or "role"'):
+    with pytest.raises(RolecallError, match='"type", "role" or "attribute"'):
         rolecall.score([], [], by="trigger")
 
 
@@ -351,3 +351,47 @@ def test_partly_labelled_gold_judges_what_has_no_trigger_by_its_type_and_sentenc
     entries = [invalid("argument", "Attack", "Target", sentence) for sentence in sentences] + [invalid("orphan")]
     scores = rolecall.score([record(SHELLED, **PARTIAL)], [record(*predicted, invalid=entries)])
     assert counts(scores["arg_c_unattached"]) == (1, 3, 1)
+
+
+def marked(event, *attributes):
+    return event | {"attributes": list(attributes)}
+
+
+@pytest.mark.parametrize("match", ["offsets", "text"])
+def test_an_attribute_needs_the_right_trigger_type_and_name_in_any_letter_case(match):
+    gold = [marked(SHELLED, "Negation", "Speculation"), marked(BOMBED, "Negation")]
+    predicted = [marked(SHELLED, "NEGATION"), marked(event("bombed", type="Visit"), "Negation"), marked(BOMBED, "Past")]
+    scores = score_events(gold, predicted, match=match, by="attribute")
+    expected = {"Negation": (1, 2, 2), "Speculation": (0, 0, 1), "Past": (0, 1, 0)}
+    assert (counts(scores["attr_c"]), by_label(scores["attr_c"], "attribute")) == ((1, 3, 3), expected)
+    by_type = score_events(gold, predicted, match=match, by="type")["attr_c"]
+    assert by_label(by_type, "type") == {"Attack": (1, 2, 3), "Visit": (0, 1, 0)}
+
+
+def test_attr_c_is_present_when_either_side_has_an_attribute(caplog):
+    denied = marked(SHELLED, "Negation")
+    assert counts(score_events([denied, denied], [SHELLED])["attr_c"]) == (0, 0, 1)
+    assert counts(score_events([SHELLED], [denied])["attr_c"]) == (0, 1, 0)
+    assert "attr_c" not in score_events([marked(SHELLED)], [SHELLED], by="attribute")
+    assert "No event has an attribute" in caplog.text
+
+
+def test_without_triggers_an_attribute_matches_by_type_and_sentence_once_per_event():
+    first, second = (marked(event(None), "Negation") | {"sentence": place} for place in ([0, 38], [39, 65]))
+    gold = [marked(SHELLED, "Negation"), marked(BOMBED, "Negation")]
+    assert counts(score_events(gold, [first, first, first, second])["attr_c"]) == (2, 4, 2)
+
+
+def test_a_least_score_drops_predicted_events_and_arguments_and_no_gold(caplog):
+    unsure = SHELLED | {"score": 0.5, "arguments": [SHELLED["arguments"][0] | {"score": 0.4}]}
+    events = [unsure, BOMBED | {"score": 0.4}]
+    scores = score_events(events, events, min_score=0.5)
+    assert (counts(scores["trg_c"]), counts(scores["arg_c"]), caplog.text) == ((1, 1, 2), (0, 0, 2), "")
+    assert score_events([SHELLED], [SHELLED], min_score=0.5)["arg_c"]["f1"] == 1
+    assert "No event or argument has a score" in caplog.text
+
+
+@pytest.mark.parametrize("least", [85, -1, float("nan"), "0.5"])
+def test_a_least_score_outside_zero_to_one_is_an_error(least):
+    with pytest.raises(RolecallError, match="from 0 to 1"):
+        rolecall.score([], [], min_score=least)
