@@ -46,6 +46,10 @@ class Ace05(CorpusBuilder):
     corpus = "ace05"
 
 
+class Casie(CorpusBuilder):
+    corpus = "casie"
+
+
 class Eden(CorpusBuilder):
     corpus = "eden"
 
@@ -66,7 +70,7 @@ class WikiEvents(CorpusBuilder):
     corpus = "wikievents"
 
 
-BUILDERS = {builder.corpus: builder for builder in (Ace05, Eden, Mlee, Phee, Rams, WikiEvents)}
+BUILDERS = {builder.corpus: builder for builder in (Ace05, Casie, Eden, Mlee, Phee, Rams, WikiEvents)}
 
 
 def content_hash(splits: SplitFiles, encoding: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from dataset_scripts.corpora import ace05, eden, mlee, phee, rams, wikievents
+from dataset_scripts.corpora import ace05, casie, eden, mlee, phee, rams, wikievents
 from dataset_scripts.formats import brat
 from dataset_scripts.formats.detection import read_files
 from dataset_scripts.formats.rams import merge
@@ -26,6 +26,9 @@ CORPORA = {
         ace05.find_files,
         ace05.read,
         "ACE 2005 (LDC2006T06), labelled and licensed by the Linguistic Data Consortium",
+    ),
+    "casie": NamedCorpus(
+        "en", casie.find_files, casie.read, "CASIE, labelled for Satyapanich, Ferraro and Finin (AAAI 2020)"
     ),
     "eden": NamedCorpus(
         "no", eden.find_files, partial(read_files, format="eventgraph"), "EDEN, by Touileb et al. (LREC-COLING 2024)"

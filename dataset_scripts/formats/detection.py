@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dataset_scripts.formats import (
     brat,
+    casie,
     csv_reader,
     doccano,
     dygie,
@@ -45,6 +46,7 @@ ROW_FORMATS = {
     "eeqa": RowFormat(partial(convert_rows, eeqa.to_record), eeqa.recognises),
     "tabeae": RowFormat(partial(convert_rows, tabeae.to_record), tabeae.recognises),
     "phee": RowFormat(partial(convert_rows, phee.to_record), phee.recognises),
+    "casie": RowFormat(partial(convert_rows, casie.to_record), casie.recognises),
     "eventgraph": RowFormat(partial(convert_rows, eventgraph.to_record), eventgraph.recognises),
     "label-studio": RowFormat(label_studio.read, label_studio.recognises),
     "doccano": RowFormat(doccano.read, doccano.recognises),

@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import datasets
 import pytest
 from format_samples import ROWS, write_rows
+from test_casie import write_copy
 
 import rolecall
-from dataset_scripts.corpora import ace05, mlee, phee, rams, wikievents
+from dataset_scripts.corpora import ace05, casie, mlee, phee, rams, wikievents
 from rolecall.data.corpus import read_corpus
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
@@ -54,7 +55,7 @@ def publisher(tmp_path, monkeypatch):
     url = f"http://127.0.0.1:{server.server_port}"
     for module, name in (wikievents, "BASE_URL"), (phee, "BASE_URL"), (ace05, "LISTS_URL"):
         monkeypatch.setattr(module, name, url)
-    for module in mlee, rams:
+    for module in casie, mlee, rams:
         monkeypatch.setattr(module, "ARCHIVE_URL", f"{url}/corpus.tar.gz")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", False)
     yield SimpleNamespace(folder=folder, asked=asked, url=url)
@@ -108,7 +109,7 @@ def test_archive_is_found_and_only_its_split_folders_are_read(tmp_path, data_dir
     }
 
 
-@pytest.mark.parametrize("name", ["ace05", "eden", "mlee", "phee", "rams", "wikievents"])
+@pytest.mark.parametrize("name", ["ace05", "casie", "eden", "mlee", "phee", "rams", "wikievents"])
 def test_wrong_folder_names_the_publisher_and_the_flag(tmp_path, name):
     for data_dir in (tmp_path, tmp_path / "absent", *([None] if name in ("ace05", "eden") else [])):
         with pytest.raises(RolecallError, match=r"https://.*--data-dir"):
@@ -137,6 +138,15 @@ def test_archives_are_downloaded_and_unpacked(publisher, tmp_path, name):
     assert corpus.split("test")[0]["events"][0]["trigger"]["text"] == "hired"
     with pytest.raises(RolecallError, match=r'no split "train"\. Its splits are: test'):
         corpus.split("train")
+
+
+def test_casie_is_downloaded_once_and_built(publisher, tmp_path, monkeypatch):
+    with tarfile.open(publisher.folder / "corpus.tar.gz", "w:gz") as archive:
+        archive.add(write_copy(tmp_path / "articles", monkeypatch), "CASIE-2c8beef/data/annotation")
+    assert rolecall.load_dataset("casie").num_rows == {"train": 16, "validation": 2, "test": 2}
+    publisher.asked.clear()
+    assert [record["id"] for record in read_corpus("casie").split("test")] == ["14", "24"]
+    assert not publisher.asked
 
 
 @pytest.mark.parametrize("name", ["rams", "wikievents"])
