@@ -1,6 +1,7 @@
 """`rolecall analyze`."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +10,10 @@ import typer
 import rolecall
 from rolecall.data.corpus import read_split
 
-from .options import FORMAT_HELP
+from .options import FORMAT_HELP, MinScoreOption
 from .page_files import announce, check_page_file
+
+logger = logging.getLogger("rolecall")
 
 
 def analyze(
@@ -25,6 +28,7 @@ def analyze(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the figures as JSON, with scores from 0 to 1.")
     ] = False,
+    min_score: MinScoreOption = 0.0,
     format: Annotated[str | None, typer.Option("--format", help=f"GOLD's format. {FORMAT_HELP}")] = None,
     encoding: Annotated[str, typer.Option("--encoding", help="GOLD's encoding. PREDICTIONS are UTF-8.")] = "utf-8",
 ) -> None:
@@ -33,7 +37,12 @@ def analyze(
     if output is not None:
         check_page_file(output, [gold, *predictions])
     expected = read_split(gold, format, encoding)
-    figures = rolecall.analyze(expected, dict(zip(_names(predictions), map(read_split, predictions), strict=True)))
+    found = dict(zip(_names(predictions), map(read_split, predictions), strict=True))
+    figures = rolecall.analyze(expected, found, min_score=min_score)
+    for name, system in figures["systems"].items():
+        errors = [f"{100 * each['error']:.1f} points for {level}" for level, each in system["calibration"].items()]
+        if errors:
+            logger.info("The calibration error of %s is %s.", name, " and ".join(errors))
     if as_json:
         print(json.dumps(figures, indent=2))
     if output is not None:

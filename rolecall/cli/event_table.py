@@ -25,7 +25,10 @@ def print_events(records: Iterable[Record]) -> None:
             table.add_column(heading, overflow="fold", justify="right" if heading == "score" else "left")
         for event in record["events"]:
             trigger = event["trigger"]["text"] if event["trigger"] else ""
-            table.add_row(_plain(event["type"], "cyan"), _plain(trigger, "cyan"), "", "", f"{event['score']:.2f}")
+            name = _plain(event["type"], "cyan")
+            if attributes := event.get("attributes"):
+                name += _plain(f" ({', '.join(attributes)})", "bold magenta")
+            table.add_row(name, _plain(trigger, "cyan"), "", "", f"{event['score']:.2f}")
             for argument in event["arguments"]:
                 table.add_row("", "", _plain(argument["role"]), _plain(argument["text"]), f"{argument['score']:.2f}")
         console.print(table if record["events"] else " (no events)", end="\n")

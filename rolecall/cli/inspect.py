@@ -39,6 +39,9 @@ def inspect(
         _print_table(console, ["", *counts], _split_rows(corpus, list(counts.values())))
     if any(in_split.types for in_split in counts.values()):
         _print_table(console, ["type and role", *counts], _label_rows(list(counts.values())))
+        if names := sorted({name for in_split in counts.values() for name in in_split.attributes}):
+            rows = (_row(name, (in_split.attributes[name] for in_split in counts.values())) for name in names)
+            _print_table(console, ["attribute", *counts], rows)
         _print_table(console, ["in all splits", "median", "90%", "99%", "most"], _size_rows(list(counts.values())))
     if any(has_partial_triggers(record) for records in corpus.splits.values() for record in records):
         console.out("Triggers are only partly labelled, so these records cannot teach or score trigger detection.")

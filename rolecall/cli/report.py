@@ -1,7 +1,6 @@
 """`rolecall report`."""
 
 import logging
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from rolecall.data.corpus import read_corpus
 from rolecall.data.writing import check_delimiter
 from rolecall_core.errors import RolecallError
 
-from .options import DataDirOption, DelimiterOption
+from .options import DataDirOption, DelimiterOption, MinScoreOption
 from .page_files import PageOption, announce, check_page_file
 
 logger = logging.getLogger("rolecall")
@@ -41,10 +40,22 @@ def report(
     gold: Annotated[
         str | None, typer.Option("--gold", metavar="NAME|PATH", help="Labels whose event types to show beside.")
     ] = None,
+    as_plain: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--count-as-plain",
+            metavar="ATTRIBUTES",
+            help="Attributes that do not set an event apart, with commas between, or all. Repeatable.",
+        ),
+    ] = None,
+    min_score: MinScoreOption = 0.0,
     data_dir: DataDirOption = None,
     delimiter: DelimiterOption = None,
 ) -> None:
-    """Show what a corpus holds, in one HTML page and a folder of CSV tables."""
+    """Show what a corpus holds, in one HTML page and a folder of CSV tables.
+
+    Events with an attribute, such as Negation, are counted apart from the plain ones.
+    """
     from rolecall.pages.report.build import Settings, write_report
 
     check_page_file(output, [events, gold])
@@ -52,13 +63,15 @@ def report(
         raise RolecallError(f"Other files in {events} would keep pandas from opening it. Give -o a name outside it.")
     if by is None and (exclude_tags or tag_separator):
         raise RolecallError("--exclude-tags and --tag-separator go with --by, which names the column of tags.")
-    gold_types = None
+    gold_events = None
     if gold is not None:
         splits = read_corpus(gold, data_dir).splits.values()
-        gold_types = Counter(event["type"] for split in splits for record in split for event in record["events"])
+        gold_events = [event for split in splits for record in split for event in record["events"]]
     excluded = [tag.strip() for tags in exclude_tags or () for tag in tags.split(",") if tag.strip()]
     separator = check_delimiter(delimiter or ",")
-    settings = Settings(top, by, tag_separator, excluded, date_column, date_format, gold_types, separator)
+    settings = Settings(
+        top, by, tag_separator, excluded, date_column, date_format, gold_events, separator, min_score, as_plain or ()
+    )
     folder, warnings = write_report(events, output, settings)
     for warning in warnings:
         logger.warning("%s", warning)

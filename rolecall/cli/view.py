@@ -11,7 +11,7 @@ from rolecall.data.shard_sample import draw, sample_folder
 from rolecall.data.shards import is_output, written_shards
 from rolecall.scoring.pairing import pair_documents
 
-from .options import EncodingOption, FormatOption
+from .options import EncodingOption, FormatOption, MinScoreOption
 from .page_files import PageOption, announce, check_page_file
 
 logger = logging.getLogger("rolecall")
@@ -29,6 +29,7 @@ def view(
             "--sample", min=1, help=f"Show this many, at random. By default all, or {FOLDER_SAMPLE:,} from shards."
         ),
     ] = None,
+    min_score: MinScoreOption = 0.0,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
 ) -> None:
@@ -56,5 +57,5 @@ def view(
         notes.append(f"This is a random sample of {len(shown):,} out of {total:,} documents.")
     for note in notes:
         logger.info("%s", note)
-    page_of(shown, expected, f"Events in {path.resolve().name}", " ".join(notes)).save(output)
+    page_of(shown, expected, f"Events in {path.resolve().name}", min_score, " ".join(notes)).save(output)
     announce(output)

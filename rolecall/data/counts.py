@@ -14,6 +14,7 @@ from rolecall_core.words import split_words
 class Counts:
     types: Counter[str] = field(default_factory=Counter)
     roles: Counter[tuple[str, str]] = field(default_factory=Counter)  # by (type, role)
+    attributes: Counter[str] = field(default_factory=Counter)
     trigger_words: list[int] = field(default_factory=list)
     argument_words: list[int] = field(default_factory=list)
     words_between: list[int] = field(default_factory=list)
@@ -38,6 +39,7 @@ def _add_record(counts: Counts, record: Record) -> None:
 
     for event in record["events"]:
         counts.types[event["type"]] += 1
+        counts.attributes.update(set(event.get("attributes", ())))
         if trigger := event["trigger"]:
             counts.trigger_words.append(len(word_range(trigger)))
         for argument in event["arguments"]:

@@ -13,7 +13,8 @@ from rolecall.scoring.error_classes import CLASSES, Outcome, Side, classify
 from rolecall.scoring.invalid import count_invalid
 from rolecall.scoring.matching import Comparison
 from rolecall.scoring.pairing import pair_documents
-from rolecall.scoring.scorer import Counts, check_side, compare_all, score_documents
+from rolecall.scoring.reliability import calibration_error, judge_documents
+from rolecall.scoring.scorer import Counts, check_side, compare_all, keep_likely, main_keys, score_documents
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import INVALID_KINDS, Record
 
@@ -24,8 +25,11 @@ EXAMPLES = 10
 Records = Iterable[Mapping[str, Any]]
 
 
-def analyze(gold: Records, predictions: Records | Mapping[str, Records]) -> dict[str, Any]:
-    """Explain the scores of some predictions, or of several by name. docs/analysis.md lists the keys."""
+def analyze(gold: Records, predictions: Records | Mapping[str, Records], *, min_score: float = 0.0) -> dict[str, Any]:
+    """Explain the scores of some predictions, or of several by name. docs/analysis.md lists the keys.
+
+    `min_score` first leaves out the predicted events and arguments that score less.
+    """
     expected = check_side(gold, "gold document")
     if not expected:
         raise RolecallError("There are no gold documents to analyse.")
@@ -35,7 +39,8 @@ def analyze(gold: Records, predictions: Records | Mapping[str, Records]) -> dict
     systems, counts = {}, {}
     for name, records in named.items():
         try:
-            pairs = pair_documents(expected, check_side(records, "prediction"))  # type: ignore[arg-type]
+            found = check_side(records, "prediction")  # type: ignore[arg-type]
+            pairs = pair_documents(expected, keep_likely(found, min_score))
         except RolecallError as error:
             raise RolecallError(f"{name}: {error}") from None
         systems[name], counts[name] = _system(pairs)
@@ -50,14 +55,19 @@ def analyze(gold: Records, predictions: Records | Mapping[str, Records]) -> dict
         for key in counts[first]
         if key in counts[second]
     ]
-    return {"documents": len(expected), "gold_types": _types(expected), "systems": systems, "comparisons": comparisons}
+    return {
+        "documents": len(expected),
+        "min_score": min_score,
+        "gold_types": _types(expected),
+        "systems": systems,
+        "comparisons": comparisons,
+    }
 
 
 def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[str, resampling.Counts]]:
     gold, predicted = [record for record, _ in pairs], [record for _, record in pairs]
     documents, keys = compare_all(pairs)
-    arguments = "arg_c" if "arg_c" in keys else "arg_c_unattached"
-    events = next((key for key in ("trg_c", "evt_c") if key in keys), None)
+    events, arguments = main_keys(keys)
     outcomes = {key: [classify(key, document) for document in documents] for key in (events, arguments) if key}
     counts = {key: np.array([breakdowns.tally(key, document) for document in documents], float) for key in keys}
     scores = {
@@ -65,6 +75,9 @@ def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[st
         for key, rows in counts.items()
     }
     by_type, invalid = score_documents(documents, outcomes, by="type"), count_invalid(predicted)
+    by_attribute = score_documents(documents, ["attr_c"], by="attribute")["attr_c"]["by_attribute"]
+    judged = judge_documents(documents, keys)
+    scored = {"events": judged["events"], "arguments": judged["arguments"]}
     return {
         "scores": scores,
         "event_key": events,
@@ -74,6 +87,8 @@ def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[st
         "by_distance": breakdowns.by_distance(gold, outcomes[arguments]) if arguments == "arg_c" else {},
         "by_type": {key: _hardest_first(by_type[key]["by_type"]) for key in outcomes},
         "by_role": _hardest_first(score_documents(documents, [arguments], by="role")[arguments]["by_role"]),
+        "by_attribute": _hardest_first(by_attribute),
+        "calibration": {level: calibration_error(found) for level, found in scored.items() if found},
         "by_threshold": breakdowns.by_threshold(documents, list(outcomes)),
         "types": _types(predicted),
         "type_confusion": breakdowns.confusion(

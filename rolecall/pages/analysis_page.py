@@ -42,6 +42,10 @@ def _charts(system: Mapping[str, Any]) -> dict[str, Any]:
             _scores(f"{name} by threshold", {step["threshold"]: step[name] for step in steps}, "least score", name)
             for name in system["errors"]
         ],
+        "calibration": {
+            level: charts.reliability(f"Reliability of the scores of {level}", each["bins"])
+            for level, each in system["calibration"].items()
+        },
         "confusion": [_confusion(system[f"{label}_confusion"], label) for label in ("type", "role")],
     }
 

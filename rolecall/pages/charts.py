@@ -67,6 +67,17 @@ def lines(title: str, steps: Sequence[Any], series: Mapping[str, Sequence[float]
         return _svg(axes, title)
 
 
+def reliability(title: str, bins: Sequence[Mapping[str, Any]]) -> Markup:
+    """Draw each bin's precision against its mean score, beside the diagonal on which the two agree."""
+    scores, precisions = ([100 * each[name] for each in bins] for name in ("score", "precision"))
+    with _axes(2.6, 2.6) as axes:
+        axes.plot((0, 100), (0, 100), color=COLOURS[-1], linestyle="--", linewidth=1)
+        axes.plot(scores, precisions, color=COLOURS[0], marker="o", markersize=3.5, clip_on=False)
+        axes.set(xlabel="mean score (%)", ylabel="precision (%)", xlim=(0, 100), ylim=(0, 100))
+        axes.grid(color="#e5e5e5")
+        return _svg(axes, title)
+
+
 def heat_map(title: str, rows: Sequence[str], columns: Sequence[str], values: Any, x: str, y: str) -> Markup:
     """Counts are shaded by their square root, so that a few large ones do not hide the rest. Shares run from 0 to 1."""
     values = np.asarray(values).reshape(len(rows), len(columns))

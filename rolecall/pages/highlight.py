@@ -15,6 +15,7 @@ class Mark(NamedTuple):
     is_trigger: bool
     label: str
     status: str
+    score: float | None  # an argument's
 
 
 class Piece(NamedTuple):
@@ -22,7 +23,7 @@ class Piece(NamedTuple):
     opens: list[Mark]  # the outermost first
     closes: list[Mark]  # the innermost first
     triggers: list[int]  # the events whose trigger covers it
-    arguments: list[int]
+    arguments: dict[int, float]  # the events whose arguments cover it, and the highest of their scores
 
 
 def pieces(text: str, events: Sequence[Mapping[str, Any]], *, excerpt: bool = False) -> Iterator[Piece]:
@@ -38,7 +39,8 @@ def pieces(text: str, events: Sequence[Mapping[str, Any]], *, excerpt: bool = Fa
         if excerpt and not covering:
             part = _shortened(part, keep_start=start > 0, keep_end=end < len(text) or start == 0)
         closes = sorted(closing[end], key=lambda mark: (-mark.start, mark.is_trigger))
-        triggers, arguments = (sorted({m.event for m in covering if m.is_trigger == kind}) for kind in (True, False))
+        triggers = sorted({mark.event for mark in covering if mark.is_trigger})
+        arguments = dict(sorted((m.event, 1 if m.score is None else m.score) for m in covering if not m.is_trigger))
         yield Piece(part, opening[start], closes, triggers, arguments)
         covering.difference_update(closes)
 
@@ -58,9 +60,11 @@ def cut_out(text: str, event: Mapping[str, Any], start: int, end: int) -> tuple[
 def _marks(events: Sequence[Mapping[str, Any]]) -> Iterator[Mark]:
     for number, event in enumerate(events):
         if trigger := event["trigger"]:
-            yield Mark(trigger["start"], trigger["end"], number, True, event["type"], event.get("status", ""))
+            yield Mark(trigger["start"], trigger["end"], number, True, event["type"], event.get("status", ""), None)
         for span in event["arguments"]:
-            yield Mark(span["start"], span["end"], number, False, span["role"], span.get("status", ""))
+            yield Mark(
+                span["start"], span["end"], number, False, span["role"], span.get("status", ""), span.get("score")
+            )
 
 
 def _shortened(text: str, *, keep_start: bool, keep_end: bool) -> str:

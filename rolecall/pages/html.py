@@ -15,7 +15,7 @@ from markupsafe import Markup
 from rolecall.data.atomic_files import replace_file
 
 from .highlight import pieces
-from .wording import count_of
+from .wording import count_of, left_out_below
 
 
 class Page(str):
@@ -54,7 +54,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"pieces": pieces, "count_of": count_of}
+    environment.globals |= {"pieces": pieces, "count_of": count_of, "left_out_below": left_out_below}
     environment.filters |= {"number": "{:,}".format, "percent": lambda share: f"{100 * share:.1f}"}
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment

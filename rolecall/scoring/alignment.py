@@ -72,7 +72,8 @@ def _shared(one: Mention, other: Mention, level: str) -> int:
 
 def _likeness(one: Mention, other: Mention) -> int:
     """Correct arguments outweigh all else, so the pairing finds as many as the scorer's."""
-    return 10**9 * _shared(one, other, "arg_c") + _shared(one, other, "arg_i") + 1
+    is_marked_alike = set(one.event.get("attributes", ())) == set(other.event.get("attributes", ()))
+    return 10**9 * _shared(one, other, "arg_c") + 100 * _shared(one, other, "arg_i") + is_marked_alike + 1
 
 
 def _nearness(one: Mention, other: Mention) -> int:

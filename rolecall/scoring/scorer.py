@@ -28,6 +28,7 @@ _KEYS_BY_LABEL = {
     "attribute": ["attr_c"],
 }
 _INVALID_LABEL = "(invalid)"
+NO_SCORES = "No event or argument has a score, so a least score of %s leaves them all in."
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def keep_likely(predictions: list[Record], min_score: float) -> list[Record]:
         return predictions
     items = [item for record in predictions for event in record["events"] for item in (event, *event["arguments"])]
     if items and not any("score" in item for item in items):
-        logger.warning("No event or argument has a score, so a least score of %s leaves them all in.", min_score)
+        logger.warning(NO_SCORES, min_score)
     return [above_score(record, min_score) for record in predictions]
 
 

@@ -100,3 +100,8 @@ def test_partly_labelled_records_among_others_give_no_trigger_rows(cli, encoder,
     assert "so the model is given those" in cli("evaluate", out, "--dataset", tmp_path / "data/dev.jsonl").err
     assert cli("extract", out, "--text", "=1+1", "-o", tmp_path / "a.csv", "--delimiter", ";").code == 0
     assert json.loads(cli("convert", tmp_path / "a.csv").out)["text"] == "=1+1"
+
+
+def test_attributes_are_counted(cli, tmp_path):
+    write_rows(tmp_path / "train.jsonl", [HIRING, {"text": TEXT, "events": [EVENT | {"attributes": ["Negation"]}]}])
+    assert ["Negation", "1"] in [line.split() for line in cli("inspect", tmp_path).out.splitlines()]

@@ -100,3 +100,12 @@ def test_a_path_named_like_a_corpus_is_read_as_a_path(cli, predictions, tmp_path
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "eden", ("a", 9), ("b", 9))
     assert json.loads(cli("score", "./eden", predictions, "--json").out)["arg_c"]["f1"] == 0.5
+
+
+def test_by_attribute_scores_what_a_least_score_leaves(cli, tmp_path):
+    denied = {"type": "Hire", "trigger": "hired", "attributes": ["Negation"], "score": 0.9}
+    path = tmp_path / "marked.jsonl"
+    path.write_text(json.dumps({"text": TEXT, "events": [denied, denied | {"trigger": "left", "score": 0.2}]}))
+    lines = cli("score", path, path, "--by", "attribute", "--min-score", 0.5).out.splitlines()
+    assert ["Negation", "100.0", "50.0", "66.7", "1", "1", "2"] in [line.split() for line in lines]
+    assert cli("score", path, path, "--min-score", "nan").code == 2

@@ -156,3 +156,19 @@ def test_the_page_opens_each_class_onto_examples_in_which_markup_stays_text(cli,
     assert page.locator(".example:visible .text").first.text_content() == gold["text"]
     assert page.locator("img, script").count() == 0
     assert "Paired tests" in page.locator("h2").all_text_contents()
+
+
+def test_the_calibration_error_is_printed_returned_and_drawn_for_scored_predictions(cli, tmp_path):
+    gold, predicted = tiny.record(TEXT, (*EVENT, BANK)), tiny.record(TEXT, (*EVENT, BANK), ("Leave", "left"))
+    assert system([gold], [predicted])["calibration"] == {}
+    right, wrong = predicted["events"]
+    right["score"], right["arguments"][0]["score"], wrong["score"], wrong["attributes"] = 0.9, 0.4, 0.3, ["Generic"]
+    files = tiny.write(tmp_path / "g.jsonl", [gold]), tiny.write(tmp_path / "p.jsonl", [predicted])
+    result = cli("analyze", *files, "--json", "-o", tmp_path / "a.html")
+    found = json.loads(result.out)["systems"]["p.jsonl"]
+    assert "20.0 points for events and 60.0 points for arguments" in result.err
+    assert found["calibration"]["arguments"]["bins"] == [{"score": 0.4, "precision": 1, "count": 1}]
+    assert found["by_attribute"]["Generic"]["predicted"] == 1
+    assert (tmp_path / "a.html").read_text(encoding="utf-8").count('aria-label="Reliability') == 2
+    kept = json.loads(cli("analyze", *files, "--json", "--min-score", 0.5).out)["systems"]["p.jsonl"]
+    assert (kept["scores"]["trg_c"]["f1"], kept["scores"]["arg_c"]["predicted"]) == (1, 0)

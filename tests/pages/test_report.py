@@ -4,6 +4,9 @@ import cases
 import pytest
 import tiny
 
+from rolecall_core.checks import check_record
+from rolecall_core.record import above_score
+
 TEXT = "Hi there. Acme hired Bo and Cy."
 HIRE = ("Hire", "hired", ("Employer", "Acme"), ("Person", "Bo"))
 RECORDS = [
@@ -179,6 +182,7 @@ def test_hostile_text_stays_text_in_the_page_the_queries_and_the_tables(report, 
     bad = cases.HOSTILE
     events = [(name, "=1+1", (bad, bad), ("b", "@x")) for name in (bad, "../../x", "A", "a")]
     record = tiny.record(f"=1+1 {bad} @x", *events, id=bad, meta={bad: [bad], "date": "2024-01-02"})
+    record["events"].append(record["events"][0] | {"attributes": [bad]})
     result = report([record, record | {"id": "2", "meta": {"date": bad}}], "--by", bad, "--exclude-tags", bad[1:])
     assert result.code == 0, result.err
     assert len([name for name in result.tables if name.startswith("events-")]) == 4
@@ -188,3 +192,68 @@ def test_hostile_text_stays_text_in_the_page_the_queries_and_the_tables(report, 
     assert page.locator("svg").count() == 4
     assert page.locator(".text").first.text_content() == record["text"]
     assert "</script><img src=x o" in page.locator("svg").first.text_content()
+
+
+def hiring(word, *marks, person="Bo", type="Hire"):
+    event = {"type": type, "trigger": word, "arguments": [{"role": "Person", "text": person}], "attributes": [*marks]}
+    return {"text": f"They {word} {person}.", "events": [event], "meta": {"tags": ["work"], "date": "2024-01-02"}}
+
+
+MARKED = [
+    hiring("hired"),
+    hiring("hired", "Urgency=High"),
+    hiring("hire", "Negation", "Urgency=Low", person="Cy"),
+    hiring("fire", "Negation", type="Fire"),
+]
+
+
+def test_marked_events_are_in_no_plain_count_and_are_shown_apart(report, open_page, tmp_path):
+    gold = tiny.write(tmp_path / "gold.jsonl", MARKED[:3])
+    tables = report(MARKED, "--by", "tags", "--gold", gold).tables
+    assert tables["types"] == [
+        "type/events/marked events/gold events/marked gold events",
+        "Hire/1/2/1/2",
+        "Fire/0/1/0/0",
+    ]
+    assert {"documents with events/1", "events/1", "arguments/1", "marked events/3"} <= set(tables["statistics"])
+    assert [tables[name][1:] for name in ("triggers", "fillers", "tags", "timeline")] == [
+        *(["Hire/hired/1"], ["Hire/Person/Bo/1"], ["work/4/1/0"], ["2024-01-02/4/1/0"])
+    ]
+    assert tables["attributes"][1:3] == ["Fire/Negation/0/1", "Hire/Negation/0/1"]
+    assert [len(tables[name]) - 1 for name in ("events-Hire", "events-Fire", "marked-Hire")] == [1, 0, 2]
+    assert tables["marked-Hire"][2].endswith("/hire//Negation | Urgency=Low/Cy")
+    page = open_page(tmp_path / "r.html")
+    rows = page.locator("table", has_text="Negation").locator("tr").all_inner_texts()
+    assert [row.split() for row in rows] == [
+        ["type", "plain", "marked", "Negation", "Urgency=High", "Urgency=Low"],
+        ["Hire", "1", "2", "1", "1", "1"],
+        ["Fire", "0", "1", "1", "0", "0"],
+    ]
+    assert page.locator(".attribute[data-label=Negation]").count() == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "types"),
+    [
+        ("urgency", ["Hire/2/1", "Fire/0/1"]),
+        ("Urgency=Low, Negation", ["Hire/2/1", "Fire/1/0"]),
+        ("all", ["Hire/3", "Fire/1"]),
+        ("Negated", ["Hire/1/2", "Fire/0/1"]),
+    ],
+)
+def test_named_attributes_count_as_plain(report, names, types):
+    result = report(MARKED, "--count-as-plain", names)
+    assert result.tables["types"][1:] == types
+    assert ('no event has these attributes: "Negated"' in result.err) == (names == "Negated")
+
+
+def test_a_least_score_gives_the_report_of_the_filtered_records_and_spares_the_gold(report, tmp_path):
+    records = [check_record(record, "") for record in (RECORDS[0], *MARKED)]
+    for record, score in zip(records, (0.5, 0.4, 0.9, 0.9, 0.1), strict=True):
+        record["events"][0]["score"] = score
+    records[0]["events"][0]["arguments"][0]["score"] = 0.49
+    flags = "--by", "tags", "--gold", tiny.write(tmp_path / "gold.jsonl", records)
+    tables = report(records, "--min-score", 0.5, *flags).tables
+    assert (tables["types"][1:], "arguments/2" in tables["statistics"]) == (["Hire/1/2/2/2", "Fire/0/0/0/1"], True)
+    assert tables == report([above_score(record, 0.5) for record in records], *flags).tables
+    assert "No event or argument has a score" in report(RECORDS, "--min-score", 0.5).err

@@ -119,3 +119,34 @@ def test_render_displays_in_a_notebook(open_page, tmp_path):
 def test_a_page_never_replaces_its_input(cli, tmp_path):
     source = tiny.write(tmp_path / "in.jsonl", [{"text": "Hi."}])
     assert (cli("view", source, "-o", source).code, source.read_text()) == (1, '{"text": "Hi."}\n')
+
+
+def test_attributes_are_judged_in_the_text_and_the_list_and_can_be_filtered(view, tmp_path):
+    expected, found = tiny.record(TEXT, HIRE, FIRE), tiny.record(TEXT, HIRE, FIRE)
+    expected["events"][0]["attributes"], found["events"][0]["attributes"] = ["Negation", "Past"], ["Past", "Generic"]
+    page = view([found], "--gold", tiny.write(tmp_path / "gold.jsonl", [expected]))
+    assert page.locator(".flag").all_text_contents() == ["correct Past", "spurious Generic", "missed Negation"]
+    assert page.locator(".text .attribute.missed:visible").get_attribute("data-label") == "Negation"
+    assert page.locator(".text").text_content() == TEXT
+    for label, triggers in ("no attribute", ["fired"]), ("Past (1)", ["hired"]), ("all events", ["hired", "fired"]):
+        page.select_option("#attribute", label=label)
+        assert page.locator("mark.trigger").all_text_contents() == triggers
+    page.check("#errors")
+    assert page.locator("mark.trigger").all_text_contents() == ["hired"]
+
+
+def test_a_least_score_leaves_out_predicted_events_and_arguments_but_no_gold(view, tmp_path):
+    record = scored(tiny.record(TEXT, HIRE, FIRE), 0.9, 0.3)
+    for argument, score in zip(record["events"][0]["arguments"], (0.9, 0.6, 0.2), strict=True):
+        argument["score"] = score
+    page = view([record], "--min-score", 0.5, "--gold", tiny.write(tmp_path / "gold.jsonl", [record]))
+    page.fill("#least", "0.7")
+    assert [
+        " ".join(line.split()) for line in page.locator("li button:visible, ul li:visible").all_text_contents()
+    ] == [
+        *("correct Hire hired 0.90", "correct Employer Bank of Oslo 0.90", "missed Person Bo"),
+        *("missed Fire fired", "missed Employer The Bank", "missed Person Cy"),
+    ]
+    page.locator("li button").first.click()
+    assert roles(page) == ["Employer", "Person"]
+    assert "with 1 event." in rolecall.render(record, min_score=0.5)

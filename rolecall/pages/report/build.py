@@ -17,7 +17,9 @@ from rolecall.pages import charts
 from rolecall.pages.html import Page, fill
 from rolecall.pages.wording import count_of
 from rolecall_core.errors import RolecallError
+from rolecall_core.record import Event
 
+from .attributes import marking
 from .event_rows import EventRows
 from .queries import Rows, Shards
 from .tables import Tables
@@ -25,7 +27,7 @@ from .tags import TagCounts, count_tags
 from .timeline import Timeline, count_over_time
 
 MOST_LINES = 6  # types in the chart over time
-MOST_COLUMNS = 30  # types in the heat map
+MOST_COLUMNS = 30  # types in the heat map, and attributes in their table
 MOST_ROLE_PAIRS = 6  # for a type, on the page
 
 
@@ -37,8 +39,10 @@ class Settings:
     excluded_tags: Sequence[str]
     date_column: str | None
     date_format: str | None
-    gold_types: Counter[str] | None
+    gold: Sequence[Event] | None
     delimiter: str
+    min_score: float
+    as_plain: Sequence[str]  # the attributes that do not mark an event
 
 
 def write_report(source: Path, output: Path, settings: Settings) -> tuple[Path, list[str]]:
@@ -79,24 +83,33 @@ def _shards(source: Path, scratch: Path) -> tuple[list[Path], list[str]]:
 
 
 def _report(shards: Shards, tables: Tables, settings: Settings, title: str, warnings: list[str]) -> Page:
+    if settings.min_score:
+        shards.keep_likely(settings.min_score)
+    present = shards.attribute_names()
+    in_gold = {name for event in settings.gold or () for name in event.get("attributes", ())}
+    marks = marking(present | in_gold, settings.as_plain)
+    shards.keep_apart(marks)
     # These two may have a question to ask, so they come before the long work.
     timeline = count_over_time(shards, settings.date_column, settings.date_format)
-    top, gold, tags = settings.top, settings.gold_types, None
+    top, tags = settings.top, None
     if settings.by is not None:
         tags = count_tags(shards, settings.by, settings.tag_separator, settings.excluded_tags, top)
-    types, triggers, fillers, pairs = shards.types(), shards.triggers(top), shards.fillers(top), shards.pairs(top)
+    types, marked = shards.types()
+    triggers, fillers, pairs = shards.triggers(top), shards.fillers(top), shards.pairs(top)
     of_type = _grouped(shards.roles())
     roles = {name: [role for role, _ in of_type[name]] for name in types}
     columns = list(dict.fromkeys(part.column for part in (timeline, tags) if part is not None))
-    rows = EventRows(shards, tables, roles, columns)
+    groups = [*((name, False) for name in types), *((name, True) for name in marked)]
+    rows = EventRows(shards, tables, groups, roles, columns, bool(present))
     totals = shards.totals()
     totals = {"documents": totals["documents"], "sentences": rows.sentences} | totals
+    if marked:
+        totals["marked events"] = sum(marked.values())
     tables.write("statistics", ["statistic", "value"], totals.items())
-    counts = {"events": types} | ({} if gold is None else {"gold events": dict(gold.most_common())})
-    names = dict.fromkeys(name for each in counts.values() for name in each)
-    tables.write(
-        "types", ["type", *counts], ([name, *(each.get(name, 0) for each in counts.values())] for name in names)
-    )
+    type_chart = _types(types, marked, settings.gold, set(marks), tables)
+    attributes = shards.attributes() if present else []
+    if attributes:
+        tables.write("attributes", ["type", "attribute", "events", "marked events"], attributes)
     tables.write("triggers", ["type", "trigger", "events"], triggers)
     tables.write("fillers", ["type", "role", "filler", "count"], fillers)
     tables.write("pairs", ["type", "role", "other role", "filler", "other filler", "count"], pairs)
@@ -106,7 +119,11 @@ def _report(shards: Shards, tables: Tables, settings: Settings, title: str, warn
         warnings=warnings,
         totals=totals,
         types=types,
-        type_chart=charts.shares({"this corpus": types} | ({} if gold is None else {"gold": counts["gold events"]})),
+        type_chart=type_chart,
+        marked=marked,
+        attributes=_by_attribute(attributes),
+        as_plain=sorted(present.difference(marks)),
+        min_score=settings.min_score,
         tags=tags,
         tag_chart=_tags(tags, list(types), tables) if tags else None,
         timeline=timeline,
@@ -120,6 +137,32 @@ def _report(shards: Shards, tables: Tables, settings: Settings, title: str, warn
         top=top,
         most_columns=MOST_COLUMNS,
     )
+
+
+def _types(
+    plain: dict[str, int], marked: dict[str, int], gold: Sequence[Event] | None, marks: set[str], tables: Tables
+) -> str:
+    """The gold's marked events are kept apart too, so that like is set beside like."""
+    counts = {"events": plain} | ({"marked events": marked} if marked else {})
+    drawn = {"this corpus": plain}
+    if gold is not None:
+        gold_marked = Counter(event["type"] for event in gold if marks.intersection(event.get("attributes", ())))
+        gold_plain = Counter(event["type"] for event in gold) - gold_marked
+        drawn["gold"] = counts["gold events"] = dict(gold_plain.most_common())
+        counts |= {"marked gold events": gold_marked} if gold_marked else {}
+    names = dict.fromkeys(name for each in counts.values() for name in each)
+    tables.write(
+        "types", ["type", *counts], ([name, *(each.get(name, 0) for each in counts.values())] for name in names)
+    )
+    return charts.shares(drawn)
+
+
+def _by_attribute(rows: Rows) -> dict[str, Counter[str]]:
+    """Return each attribute's events by type, the commonest attribute first."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for name, attribute, plain, marked in rows:
+        counts[attribute][name] = plain + marked
+    return dict(sorted(counts.items(), key=lambda item: (-item[1].total(), item[0])))
 
 
 def _tags(tags: TagCounts, types: list[str], tables: Tables) -> str | None:

@@ -3,7 +3,7 @@
 import random
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rolecall.pages.highlight import cut_out
@@ -14,52 +14,62 @@ from .tables import Tables
 
 EXAMPLES = 5
 LONGEST_SENTENCE = 2000  # characters. Each of its events repeats a sentence, so a longer one is shortened.
-SEVERAL = " | "  # between the fillers of one role
+SEVERAL = " | "  # between the fillers of one role, and between attributes
+
+Group = tuple[str, bool]  # a type, and whether its events are the marked ones
 
 
 class EventRows:
-    def __init__(self, shards: Shards, tables: Tables, roles: Mapping[str, list[str]], columns: list[str]) -> None:
+    def __init__(
+        self,
+        shards: Shards,
+        tables: Tables,
+        groups: Iterable[Group],
+        roles: Mapping[str, list[str]],
+        columns: list[str],
+        has_attributes: bool,
+    ) -> None:
         """`roles` lists each type's, and `columns` are those of the documents to repeat on each row."""
         self.sentences = 0
-        self.examples: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
-        self._seen: Counter[str] = Counter()
+        self.examples: defaultdict[Group, list[dict[str, Any]]] = defaultdict(list)
+        self._seen: Counter[Group] = Counter()
         self._random = random.Random(0)
-        own = ["document", "id", *columns, "sentence", "trigger", "score"]
+        own = ["document", "id", *columns, "sentence", "trigger", "score", *["attributes"] * has_attributes]
         self.files = {
-            name: tables.start(f"events-{name}", [*own, *(f"{role} (role)" if role in own else role for role in its)])
-            for name, its in roles.items()
+            (name, is_marked): tables.start(
+                f"{'marked' if is_marked else 'events'}-{name}",
+                [*own, *(f"{role} (role)" if role in own else role for role in roles[name])],
+            )
+            for name, is_marked in groups
         }
         pointers = {f"column{number}": shards.pointers(column, "") for number, column in enumerate(columns)}
-        query = f"SELECT {', '.join(['id', 'text', 'sentences', 'events', *map(cell, pointers)])} FROM documents"
+        selected = ["id", "text", "sentences", "events", "marked", *map(cell, pointers)]
         number = 0
-        for batch in shards.stream(query, **pointers):
+        for batch in shards.stream(f"SELECT {', '.join(selected)} FROM documents", **pointers):
             rows = defaultdict(list)
-            for identifier, text, given, events, *cells in batch:
+            for identifier, text, given, plain, marked, *cells in batch:
                 number += 1
                 sentences = given or split_sentences(text)
                 self.sentences += len(sentences)
-                for event in events:
+                for place, event in enumerate(plain + marked):
+                    group = event["type"], place >= len(plain)
                     start, end = _sentence_of(event, sentences)
-                    trigger, fillers = event["trigger"] and event["trigger"]["text"], _fillers(event, roles)
-                    rows[event["type"]].append(
+                    rows[group].append(
                         [
-                            number,
-                            identifier,
-                            *cells,
-                            _excerpt(text, event, start, end),
-                            trigger,
-                            event["score"],
-                            *fillers,
+                            *(number, identifier, *cells, _excerpt(text, event, start, end)),
+                            *(event["trigger"] and event["trigger"]["text"], event["score"]),
+                            *[SEVERAL.join(event["attributes"] or ())] * has_attributes,
+                            *_fillers(event, roles),
                         ]
                     )
-                    self._consider(identifier or f"number {number}", text, event, start, end)
-            for name, found in rows.items():
-                tables.add(self.files[name], found)
+                    self._consider(group, identifier or f"number {number}", text, event, start, end)
+            for group, found in rows.items():
+                tables.add(self.files[group], found)
 
-    def _consider(self, document: str, text: str, event: dict[str, Any], start: int, end: int) -> None:
-        """Keep a uniform sample of each type's events."""
-        self._seen[event["type"]] += 1
-        kept, place = self.examples[event["type"]], self._random.randrange(self._seen[event["type"]])
+    def _consider(self, group: Group, document: str, text: str, event: dict[str, Any], start: int, end: int) -> None:
+        """Keep a uniform sample of each group's events."""
+        self._seen[group] += 1
+        kept, place = self.examples[group], self._random.randrange(self._seen[group])
         if len(kept) < EXAMPLES:
             place = len(kept)
         if place < EXAMPLES:

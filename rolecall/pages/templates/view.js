@@ -4,20 +4,24 @@ const list = byId("documents");
 const sources = document.querySelectorAll("script.document");
 const pageSize = Number(list.dataset.pageSize);
 const fold = (text) => text.normalize("NFC").toLowerCase().replace(/\s+/g, " ");
-// For each document: its name and text, and each event's [type, score, has an error].
+// For each document: its name and text, and each event's [type, score, has an error, attributes].
 const index = JSON.parse(byId("index").textContent).map(([text, events]) => ({ text: fold(text), events }));
 let found = [];
 let page = 0;
+let least = 0;
 let passes = () => true;
 
 function filter() {
   const words = fold(byId("search").value).trim();
   const type = byId("type").value;
-  const least = Number(byId("least").value);
+  const attribute = byId("attribute").value;
+  least = Number(byId("least").value);
   const errors = byId("errors").checked;
   byId("least-shown").value = least.toFixed(2);
-  passes = ([kind, score, wrong]) => (!type || kind === Number(type)) && (score ?? 1) >= least && (wrong || !errors);
-  const needsEvent = type || least || errors;
+  const isWanted = (own) => !attribute || (attribute === "none" ? !own.length : own.includes(Number(attribute)));
+  passes = ([kind, score, wrong, own]) =>
+    (!type || kind === Number(type)) && isWanted(own) && (score ?? 1) >= least && (wrong || !errors);
+  const needsEvent = type || attribute || least || errors;
   found = [...index.keys()].filter((i) => index[i].text.includes(words) && (!needsEvent || index[i].events.some(passes)));
   turnTo(0);
 }
@@ -47,13 +51,17 @@ function paint(article, chosen) {
   article.classList.toggle("choosing", chosen !== null);
   for (const mark of article.querySelectorAll("mark")) {
     mark.classList.toggle("trigger", numbers(mark.dataset.triggers).some(isLit));
-    mark.classList.toggle("argument", numbers(mark.dataset.arguments).some(isLit));
+    const scores = numbers(mark.dataset.scores);
+    mark.classList.toggle("argument", numbers(mark.dataset.arguments).some((event, i) => isLit(event) && scores[i] >= least));
   }
   for (const part of article.querySelectorAll("[data-event]")) {
     const event = Number(part.dataset.event);
     part.hidden = !visible[event];
     part.classList.toggle("chosen", event === chosen);
     part.querySelector("button")?.setAttribute("aria-pressed", event === chosen);
+  }
+  for (const argument of article.querySelectorAll("[data-score]")) {
+    argument.hidden ||= Number(argument.dataset.score) < least;
   }
 }
 
