@@ -22,7 +22,7 @@ class NorEventGenConfig(EventConfig, PreTrainedConfig):
     backbone: dict[str, Any] = field(default_factory=lambda: {"model_type": "t5"})
     separate_output_layer: bool = False  # true for Flan-T5 and mT5, whose own configs claim otherwise
 
-    # The brackets. Training looks the ids up, and finds T5's and mT5's sentinels by itself.
+    # The brackets. Training looks the ids up, and finds T5's, mT5's and NorT5's sentinels by itself.
     open_token: str = ""
     close_token: str = ""
     open_id: int = 32099

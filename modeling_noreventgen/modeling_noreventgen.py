@@ -10,6 +10,7 @@ from transformers.modeling_outputs import Seq2SeqLMOutput
 from rolecall_core.backbone import build_backbone
 from rolecall_core.model_base import EventModel
 from rolecall_core.padding import IGNORE
+from rolecall_core.standalone import OWN_CODE
 
 from .configuration_noreventgen import NorEventGenConfig
 from .fast_t5 import is_supported
@@ -77,7 +78,8 @@ class NorEventGenForEventGeneration(EventModel, PreTrainedModel, GenerationMixin
         real, loss_alone = labels != IGNORE, self.training and not kwargs
         ids = kwargs.setdefault("decoder_input_ids", self.prepare_decoder_input_ids_from_labels(labels))
         output: Any = {}
-        if loss_alone and input_ids is not None and is_worth_packing(self.backbone, input_ids, labels):
+        may_pack = loss_alone and OWN_CODE not in self.config.backbone  # which may call itself a T5, and read no masks
+        if may_pack and input_ids is not None and is_worth_packing(self.backbone, input_ids, labels):
             logits, labels = packed_logits(self.backbone, input_ids, attention_mask, ids, real), labels[real]
         else:
             output = self.backbone(input_ids=input_ids, attention_mask=attention_mask, **{"use_cache": False} | kwargs)

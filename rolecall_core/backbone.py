@@ -1,9 +1,12 @@
-"""A model's backbone: a stock transformers model, which the config holds as plain fields."""
+"""A model's backbone: a transformers model, stock or with its own code, which the config holds as plain fields."""
 
 import copy
 from typing import Any
 
 from transformers import AutoConfig
+
+from .own_code import with_code
+from .standalone import OWN_CODE
 
 _NOT_SHAPE = ("task_specific_params", "dtype", "auto_map", "transformers_version")
 
@@ -18,5 +21,9 @@ def backbone_fields(shape: Any) -> dict[str, Any]:
 
 def build_backbone(auto_class: Any, config: Any, **options: Any) -> Any:
     """Build, with untrained weights, the backbone that a rolecall config describes."""
+    if OWN_CODE in config.backbone:
+        config.backbone[OWN_CODE] = code = with_code(config.backbone[OWN_CODE])
+        config_class, model_class = code.classes()
+        return model_class._from_config(config_class(**copy.deepcopy(config.backbone)), dtype=config.dtype, **options)
     shape = AutoConfig.for_model(**copy.deepcopy(config.backbone))
     return auto_class.from_config(shape, dtype=config.dtype, trust_remote_code=False, **options)

@@ -37,8 +37,8 @@ def bundle(*classes: type) -> tuple[str, dict[str, str]]:
     transformers knows a class by a hash of the file that offers it and of that file's imports, and `AutoModel` keeps
     the first model class that it met for each config class. So the config must be offered along with its model.
     """
-    bases = (base for cls in classes for base in cls.__mro__ if _extends_rolecall(base) and has_source(base))
-    sources = _Sources({base.__module__: Path(inspect.getfile(base)) for base in bases})
+    bases = (base for cls in classes for base in cls.__mro__ if base is cls or _extends_rolecall(base))
+    sources = _Sources({base.__module__: Path(inspect.getfile(base)) for base in bases if has_source(base)})
     plain = {unit: sources.code(unit, _stem) for unit in sources.units}
     names = {
         unit: _named(_stem(unit), code + "".join(sorted(plain[other] for other in sources.needs(unit))))

@@ -15,9 +15,11 @@ from transformers.utils import SAFE_WEIGHTS_NAME
 from .card import CARD_NAME, is_generated, model_card, own_settings
 from .config_base import FORMAT_VERSION
 from .errors import RolecallError
+from .mending import restore_buffers
+from .own_code import trusting
 from .processor_base import HUB_OPTIONS
 from .publishing import publish
-from .standalone import SavesCode, write_code
+from .standalone import OWN_CODE, SavesCode, write_code
 
 logger = logging.getLogger("rolecall")
 
@@ -35,12 +37,15 @@ class EventModel(SavesCode):
         name = os.fspath(pretrained_model_name_or_path)
         # On a GPU, transformers would fetch compiled code for the activations from the Hub, and fail without a network.
         kwargs.setdefault("use_kernels", kwargs.get("kernel_config") is not None)
+        hub = {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs}
         try:
-            loaded = super().from_pretrained(name, *args, **kwargs)  # type: ignore[misc]
+            with trusting((name, hub) if kwargs.get("trust_remote_code") else None):
+                loaded = super().from_pretrained(name, *args, **kwargs)  # type: ignore[misc]
         except SafetensorError as error:
             raise unreadable_weights(name, error) from error
         model = loaded[0] if isinstance(loaded, tuple) else loaded
-        options = {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs and key != "token"}
+        restore_buffers(model.backbone)
+        options = {key: value for key, value in hub.items() if key != "token"}
         model._source = str(Path(name).resolve()) if Path(name).exists() else name, options
         model._as_loaded = model._fingerprint()
         return loaded
@@ -62,6 +67,8 @@ class EventModel(SavesCode):
 
     def save_code(self, folder: Path) -> None:
         model, config, pipeline = write_code(folder, type(self), type(self.config), self.pipeline_class, overwrite=True)
+        if code := self.config.backbone.get(OWN_CODE):
+            code.write(folder)
         self.config.format_version = FORMAT_VERSION  # only now, so that a config saved alone still fits its folder
         self.config.auto_map = {"AutoConfig": config, "AutoModel": model}
         self.config.custom_pipelines = {"event-extraction": {"impl": pipeline, "pt": ["AutoModel"]}}

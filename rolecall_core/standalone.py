@@ -16,7 +16,8 @@ from .publishing import publish
 
 logger = logging.getLogger("rolecall")
 
-_SIBLING_IMPORT = re.compile(rb"^\s*from \.(\w+) import", re.MULTILINE)
+OWN_CODE = "own_code"  # the field of `config.backbone` that names the backbone's own classes
+SIBLING_IMPORT = re.compile(rb"^\s*from \.(\w+) import", re.MULTILINE)
 _UPLOAD_OPTIONS = ("repo_id", "private", "token", "commit_message", "create_pr", "revision")
 
 
@@ -82,13 +83,14 @@ def replacing_code(folder: Path) -> Iterator[None]:
 def named_code(folder: Path, settings: Mapping[str, Any]) -> set[Path]:
     """Return the folder's files that these settings name, and those that they import."""
     pipelines = (task["impl"] for task in settings.get("custom_pipelines", {}).values())
-    pending = [reference.partition(".")[0] for reference in (*settings.get("auto_map", {}).values(), *pipelines)]
+    classes = (*settings.get("auto_map", {}).values(), *settings.get("backbone", {}).get(OWN_CODE, {}).values())
+    pending = [reference.partition(".")[0] for reference in (*classes, *pipelines)]
     files = set()
     while pending:
         file = folder / f"{(module := pending.pop())}.py"
         if module.isidentifier() and file not in files and file.is_file():
             files.add(file)
-            pending += map(bytes.decode, _SIBLING_IMPORT.findall(file.read_bytes()))
+            pending += map(bytes.decode, SIBLING_IMPORT.findall(file.read_bytes()))
     return files
 
 

@@ -22,4 +22,5 @@ paper:
     - The Norwegian labels are model-written, and may differ from the paper's.
     - The paper names no schedule, weight decay or seed. These are rolecall's defaults.
     - The best epoch is chosen on validation data by offsets. Only the final scores are matched by text.
-    - NorT5, the paper's best backbone, does not load. Its larger North-T5 is --backbone north/t5_large_NCC.
+    - NorT5, the paper's best backbone, is --backbone ltg/nort5-base --trust-remote-code, and has never been run.
+    - The paper's larger North-T5 is --backbone north/t5_large_NCC.

@@ -54,6 +54,9 @@ def describe_run(
     data_credit: Annotated[
         str | None, typer.Option("--data-credit", help="Who labelled the data, and its licence, for the model card.")
     ] = None,
+    trust_remote_code: Annotated[
+        bool, typer.Option("--trust-remote-code", help="Run the backbone's own code, and carry it in the checkpoint.")
+    ] = False,
 ) -> Run:
     """Train a model. Any TrainingArguments field is a flag too, such as --seed. Flags override a recipe.
 
@@ -77,6 +80,7 @@ def describe_run(
         arguments=flags.parse_training_flags(context.args, kind.arguments_class),
         overwrite=overwrite,
         data_credit=data_credit,
+        trust_remote_code=trust_remote_code,
     )
 
 

@@ -16,6 +16,7 @@ from rolecall_core.bundling import bundle
 from rolecall_core.config_base import check_format_version
 from rolecall_core.errors import RolecallError
 from rolecall_core.model_base import source_processor
+from rolecall_core.own_code import TRUST_REMEDY
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.publishing import publish
@@ -23,7 +24,6 @@ from rolecall_core.publishing import publish
 logger = logging.getLogger("rolecall")
 
 MODEL_CLASSES: dict[str, Any] = {"rose": RoseForMultiEventArgExtraction, "noreventgen": NorEventGenForEventGeneration}
-_OWN_CODE = "If you trust its code, add --trust-remote-code (in Python, trust_remote_code=True)."
 
 
 def load(
@@ -72,14 +72,13 @@ def _open(name: str, hub: dict[str, Any], dtype: torch.dtype | None, trusted: bo
     settings = read_config(name, "checkpoint", **hub)
     check_format_version(settings.get("format_version", 0))
     if "schema" not in settings or not (trusted or settings.get("model_type") in MODEL_CLASSES):
-        remedy = _OWN_CODE if "schema" in settings else "Give the --output-dir of a finished `rolecall train`."
+        remedy = TRUST_REMEDY if "schema" in settings else "Give the --output-dir of a finished `rolecall train`."
         raise RolecallError(
             f"{name} is not a rolecall checkpoint: its model type is {settings.get('model_type')}. {remedy}"
         )
     loader = _own_class(name, settings, hub) if trusted else MODEL_CLASSES[settings["model_type"]]
-    weights, report = loader.from_pretrained(
-        name, use_safetensors=True, output_loading_info=True, ignore_mismatched_sizes=True, **hub
-    )
+    options = {"use_safetensors": True, "trust_remote_code": trusted, **hub}
+    weights, report = loader.from_pretrained(name, output_loading_info=True, ignore_mismatched_sizes=True, **options)
     is_other_code = settings.get("architectures") != [type(weights).__name__] or not (
         trusted or _holds_code_of(name, settings, weights)
     )
@@ -87,12 +86,12 @@ def _open(name: str, hub: dict[str, Any], dtype: torch.dtype | None, trusted: bo
     if odd := sorted({*report["missing_keys"], *report["unexpected_keys"], *misshapen}):
         raise RolecallError(
             f"The weights in {name} do not match its config.json: they differ in {odd[0]} and {len(odd) - 1} more. "
-            + (f"It was saved with other code. {_OWN_CODE}" if is_other_code else "Restore both files from one run.")
+            + (f"It was saved with other code. {TRUST_REMEDY}" if is_other_code else "Restore both files from one run.")
         )
     if is_other_code:
         _check_same_outputs(name, weights, trusted)
     if dtype not in (None, weights.dtype):  # only now, since that check needs the weights as they were saved
-        weights = loader.from_pretrained(name, use_safetensors=True, dtype=dtype, **hub)
+        weights = loader.from_pretrained(name, dtype=dtype, **options)
     return weights
 
 
@@ -144,7 +143,7 @@ def _check_same_outputs(name: str, model: Any, trusted: bool) -> None:
     elif not matches:
         unsaved = "Its class was defined in a script or a notebook: put it in a module, and save the model again."
         raise RolecallError(
-            f"{name} was saved with code that computes something else than this. {unsaved if trusted else _OWN_CODE}"
+            f"{name} was saved with code that computes something else than this. {unsaved if trusted else TRUST_REMEDY}"
         )
 
 

@@ -1,30 +1,46 @@
-"""Open a pretrained backbone, running none of its code."""
+"""Open a pretrained backbone. Its own code, if it has any, runs only when trusted."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from huggingface_hub.errors import StrictDataclassError
 from safetensors import SafetensorError
-from transformers import CONFIG_MAPPING, AutoConfig
+from transformers import CONFIG_MAPPING, AutoConfig, AutoModelForSeq2SeqLM
 
 from rolecall.extraction.checkpoints import read_config
 from rolecall_core.errors import RolecallError
+from rolecall_core.mending import restore_buffers
 from rolecall_core.model_base import unreadable_weights
+from rolecall_core.own_code import TRUST_REMEDY, OwnCode
+from rolecall_core.standalone import OWN_CODE
+
+from .plan import Task
 
 logger = logging.getLogger("rolecall")
 
 
-def backbone_config(name: str, settings: Mapping[str, Any]) -> Any:
-    fields = read_config(name, "backbone")
-    own_code = "Training runs no code from a backbone, because the checkpoint could not carry it."
-    if (kind := fields.get("model_type")) not in CONFIG_MAPPING:
-        raise RolecallError(f"{name} cannot be a backbone: transformers has no model type {kind}. {own_code}")
-    if "auto_map" in fields:
-        logger.warning("%s has code of its own, and is read as a stock %s model. %s", name, kind, own_code)
-    shape = AutoConfig.from_pretrained(name, trust_remote_code=False)
-    for field, value in settings.items():
-        if not hasattr(shape, field):
+def backbone_config(auto_class: Any, task: Task) -> Any:
+    name, fields = task.backbone, read_config(task.backbone, "backbone")
+    kind, classes = fields.get("model_type"), fields.get("auto_map", {})
+    has_code = auto_class.__name__ in classes
+    if has_code and task.trust_remote_code:
+        shape = _own_config(auto_class, name, fields)
+    elif kind in CONFIG_MAPPING:
+        if has_code:
+            logger.warning("%s has code of its own, and is read as a stock %s model. %s", name, kind, TRUST_REMEDY)
+        shape = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        vars(shape).pop(OWN_CODE, None)
+    elif has_code:
+        raise RolecallError(f"{name} runs only on code of its own, which the checkpoint would carry. {TRUST_REMEDY}")
+    else:
+        raise RolecallError(
+            f"{name} cannot be a backbone: transformers has no model type {kind}, and its config.json names no code "
+            f"for {auto_class.__name__}. Name another, or check --model."
+        )
+    for field, value in task.backbone_settings.items():
+        if field == OWN_CODE or not hasattr(shape, field):
             raise RolecallError(f"--set backbone.{field}: the config.json of {name} has no such field.")
         try:
             setattr(shape, field, value)
@@ -33,11 +49,38 @@ def backbone_config(name: str, settings: Mapping[str, Any]) -> Any:
     return shape
 
 
-def backbone_weights(auto_class: Any, name: str, shape: Any) -> Any:
+def _own_config(auto_class: Any, name: str, fields: dict[str, Any]) -> Any:
+    """The class is that of the copy which the checkpoint will carry, so a copy that cannot run fails now."""
+    parts, classes = {"model": auto_class.__name__, "config": "AutoConfig"}, fields["auto_map"]
+    with _running_code_of(name):
+        code = OwnCode.of_backbone(name, {part: classes[key] for part, key in parts.items() if key in classes})
+        shape = code.classes()[0].from_dict(fields)
+    setattr(shape, OWN_CODE, code)
+    shape.model_type = shape.model_type or type(shape).__name__.removesuffix("Config")  # for messages
+    shape.is_encoder_decoder |= auto_class is AutoModelForSeq2SeqLM
+    return shape
+
+
+@contextmanager
+def _running_code_of(name: str) -> Iterator[None]:
     try:
-        model, report = auto_class.from_pretrained(
-            name, config=shape, dtype="float32", trust_remote_code=False, use_kernels=False, output_loading_info=True
-        )
+        yield
+    except (ImportError, AttributeError, TypeError) as error:
+        raise RolecallError(
+            f"The code of {name} does not run here: {type(error).__name__}: {error}. Install any package that it "
+            "needs, or correct it in a copy of the backbone's folder, and name that copy as the backbone."
+        ) from error
+
+
+def backbone_weights(auto_class: Any, name: str, shape: Any) -> Any:
+    options = {"config": shape, "dtype": "float32", "use_kernels": False, "output_loading_info": True}
+    try:
+        if code := getattr(shape, OWN_CODE, None):
+            with _running_code_of(name):
+                model, report = code.classes()[1].from_pretrained(name, trust_remote_code=False, **options)
+            restore_buffers(model)
+        else:
+            model, report = auto_class.from_pretrained(name, trust_remote_code=False, **options)
     except SafetensorError as error:
         raise unreadable_weights(name, error) from error
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):

@@ -36,7 +36,8 @@ def add_missing_letters(tokenizer: Any, backbone: Any, texts: Iterable[str]) -> 
     # Each starts as its own blend of known letters, the same in the input and output layers.
     known = tokenizer.convert_tokens_to_ids(list(string.ascii_lowercase))
     blends = torch.randn(len(letters), len(known)) / len(known) ** 0.5
-    for table in embeddings, backbone.get_output_embeddings().weight:
+    head = backbone.get_output_embeddings()  # a backbone with its own code may not say which layer that is
+    for table in [embeddings] if head is None else [embeddings, head.weight]:
         mean = table[known].mean(0)
         table[first : first + len(letters)] = mean + blends @ (table[known] - mean)
     return letters

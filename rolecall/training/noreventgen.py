@@ -19,6 +19,7 @@ from rolecall_core.backbone import backbone_fields
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import Record, has_partial_triggers
+from rolecall_core.standalone import OWN_CODE
 
 from .backbones import backbone_config, backbone_weights
 from .limits import has_overlapping_triggers, spans_keep_words_whole
@@ -66,7 +67,7 @@ def prepare(task: Task) -> Prepared:
             "The training data labels only some of its triggers, and NorEventGen would learn to leave out the rest. "
             "Use --model rose, which fills in the arguments of given triggers."
         )
-    shape = backbone_config(task.backbone, task.backbone_settings)
+    shape = backbone_config(AutoModelForSeq2SeqLM, task)
     if not shape.is_encoder_decoder:
         raise RolecallError(
             f"NorEventGen needs an encoder-decoder, and {task.backbone} is a {shape.model_type} model. "
@@ -76,6 +77,8 @@ def prepare(task: Task) -> Prepared:
     if chosen.use_triggers:
         task.require_triggers("Label the word that says it, or train with --set use_triggers=false.")
     tokenizer = load_tokenizer(task.backbone)
+    if hasattr(shape, OWN_CODE):
+        _agree_on_ends(shape, tokenizer)
     brackets = _brackets(tokenizer, chosen, task.backbone)
     translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
     wording = word_labels(task.schema, translations)
@@ -86,12 +89,13 @@ def prepare(task: Task) -> Prepared:
     ):
         logger.info("Added letters that the tokenizer lacked: %s.", " ".join(letters))
 
+    head = backbone.get_output_embeddings()
     derived = {
         "schema": task.schema,
         "wording": wording,
         "overlapping_triggers": has_overlapping_triggers(task.records),
         "backbone": backbone_fields(shape),
-        "separate_output_layer": backbone.get_output_embeddings().weight is not backbone.get_input_embeddings().weight,
+        "separate_output_layer": head is not None and head.weight is not backbone.get_input_embeddings().weight,
     }
 
     def processor_with(**fields: Any) -> NorEventGenProcessor:
@@ -112,12 +116,23 @@ def prepare(task: Task) -> Prepared:
     return Prepared(model, processor, rows, recommended, TARGET_STEPS)
 
 
+def _agree_on_ends(shape: Any, tokenizer: Any) -> None:
+    """NorT5's inputs lie between [CLS] and [SEP], and its outputs between two tokens that its config names."""
+    if getattr(shape, "pad_token_id", None) is None:
+        shape.pad_token_id = tokenizer.pad_token_id
+    starts = (getattr(shape, f"{name}_token_id", None) for name in ("decoder_start", "bos", "pad"))
+    shape.decoder_start_token_id = next((start for start in starts if start is not None), None)
+    if isinstance(end := getattr(shape, "eos_token_id", None), int):
+        tokenizer.eos_token = tokenizer.convert_ids_to_tokens(end)
+    shape.eos_token_id = tokenizer.eos_token_id
+
+
 def _brackets(tokenizer: Any, chosen: NorEventGenConfig, backbone: str) -> dict[str, Any]:
     vocabulary = tokenizer.get_vocab()
     fields: dict[str, Any] = {}
     reserved = {tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id}
     for number, (side, named) in enumerate({"open": chosen.open_token, "close": chosen.close_token}.items()):
-        spellings = [named] if named else [f"▁<extra_id_{number}>", f"<extra_id_{number}>"]
+        spellings = [named] if named else [f"[MASK_{number}]", f"▁<extra_id_{number}>", f"<extra_id_{number}>"]
         token = next((token for token in spellings if token in vocabulary and vocabulary[token] not in reserved), None)
         if token is None:
             raise RolecallError(

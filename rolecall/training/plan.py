@@ -26,6 +26,7 @@ class Run:
     arguments: Mapping[str, Any] = field(default_factory=dict)  # `TrainingArguments` fields
     overwrite: bool = False
     data_credit: str | None = None
+    trust_remote_code: bool = False  # run the backbone's own code
 
 
 class Labelled(NamedTuple):
@@ -45,6 +46,7 @@ class Task:
     settings: Mapping[str, Any] = field(default_factory=dict)  # the user's config fields
     language: str = "en"
     translations: Mapping[str, str] = field(default_factory=dict)
+    trust_remote_code: bool = False
 
     def __post_init__(self) -> None:
         """Set apart the settings that are meant for the backbone's own config."""

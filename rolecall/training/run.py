@@ -62,7 +62,8 @@ def train(run: Run) -> None:
     )
     set_seed(run.arguments.get("seed", 42))
     settings = {**settings_gained_since(checkpoint, kind.config_class), **run.settings}
-    prepared = kind.prepare(Task(backbone, schema, training, validation, settings, language, translations))
+    task = Task(backbone, schema, training, validation, settings, language, translations, run.trust_remote_code)
+    prepared = kind.prepare(task)
     recommended = flags_known_to(checkpoint, prepared.recommended)
     chosen = {"disable_tqdm": False, **recommended, **flags, "output_dir": str(run.output_dir)}
     arguments = build_arguments(

@@ -84,7 +84,7 @@ def finish_run(run: Run, name: str, plan: SweepPlan) -> dict[str, Any]:
     (split, gold), also_raw = _split_to_score(run, plan), any(key.startswith("raw_") for key in plan.keys)
     scored = folder / f"{split}-{digest([gold, plan.given_triggers, plan.match, also_raw])[:10]}"
     if not (scored / "scores.json").exists():
-        pipeline = rolecall.load(model)
+        pipeline = rolecall.load(model, trust_remote_code=run.trust_remote_code)
         gold, given = fair_task(pipeline.model.config, gold, plan.given_triggers)
         passes = {"": given} | (
             {"raw_": False} if also_raw and getattr(pipeline.model.config, "trigger_head", True) else {}
@@ -109,6 +109,7 @@ def _fingerprint(run: Run) -> str:
     return digest(
         {
             "settings": [run.model, backbone, run.language, run.corpus.language, run.settings, arguments],
+            "trusted": run.trust_remote_code,
             "data": [
                 used,
                 hold_out([record for records in used.values() for record in records]),

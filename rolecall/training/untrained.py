@@ -26,11 +26,13 @@ def new_model(
     *,
     schema: GivenSchema | None = None,
     language: str = "en",
+    trust_remote_code: bool = False,
     **settings: Any,
 ) -> tuple[Any, Any]:
     """Return the model and processor with which `rolecall train` would start on these training records.
 
     `schema` is a schema file, a dict in that file's shape, or another model's `config.schema`.
+    `trust_remote_code` runs a backbone's own code, which every save of the model then carries.
     """
     if kind not in MODELS:
         raise RolecallError(f'There is no model "{kind}". The models are: {", ".join(MODELS)}.')
@@ -43,7 +45,8 @@ def new_model(
     training = Labelled(gold, [f"record {number + 1}" for number in range(len(gold))])
     Spellings().unify(list(zip(training.places, gold, strict=True)))
     types, translations = _schema(schema, training)
-    task = Task(os.fspath(backbone), types, training, _NO_DATA, settings, language_code(language), translations)
+    language = language_code(language)
+    task = Task(os.fspath(backbone), types, training, _NO_DATA, settings, language, translations, trust_remote_code)
     prepared = MODELS[kind].prepare(task)
     return prepared.model, prepared.processor
 
