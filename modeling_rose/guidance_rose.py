@@ -21,7 +21,7 @@ ATTENTION_NAME = "rose"
 
 
 class Guide:
-    """One pass through the backbone. Gradient checkpointing repeats a layer's calls, so all are kept by layer."""
+    """One pass through the backbone. Activation checkpointing repeats a layer's calls, so all are kept by layer."""
 
     def __init__(
         self,
@@ -32,14 +32,14 @@ class Guide:
         build_graph: Callable[[Tensor], Graph] | None = None,
         encoder_layers: int = 0,
         encoder_norm: nn.Module | None = None,
-        cross_attention: nn.ModuleDict | None = None,
+        cross_attention: Any = None,  # a `CrossAttention` for each of the decoder's layers, by its number
         rows: dict[int, Tensor] | None = None,  # for a layer, the tokens whose attention weights are wanted
         keep_states: bool = False,
     ) -> None:
         self.attentions, self.mask, self.positions = attentions, padding[:, None, None], positions
         self.build_graph, self.encoder_layers, self.encoder_norm = build_graph, encoder_layers, encoder_norm
-        self.cross_attention, self.rows, self.keep_states = cross_attention or {}, rows or {}, keep_states
-        self.layer, self.dropout = 0, 0.0
+        self.cross_attention, self.rows, self.keep_states = cross_attention, rows or {}, keep_states
+        self.dropout = 0.0
         self.graph: Graph | None = None
         self.encoded: Tensor | None = None  # the encoder's output, unless the decoder has no layers
         self.states: dict[int, Tensor] = {}  # each layer's input
@@ -62,7 +62,6 @@ class Guide:
         return output.last_hidden_state
 
     def enter(self, layer: int, hidden: Tensor) -> None:
-        self.layer = layer
         if layer == 0 and self.build_graph is not None:
             self.graph = self.build_graph(hidden)
         if layer == self.encoder_layers:
@@ -75,22 +74,21 @@ class Guide:
         query: Tensor,
         key: Tensor,
         value: Tensor,
+        rose_layer: int,
         dropout: float = 0.0,
         scaling: float | None = None,
         sliding_window: int | None = None,
         **_: Any,
     ) -> Tensor:
-        """Equations 5 and 6, for the layer that was last entered."""
+        """Equations 5 and 6."""
         self.dropout, mask = dropout, self._within(sliding_window)
-        context, self.weights[self.layer] = self.attentions[self.layer](
-            query, key, value, mask, self.graph, self.rows.get(self.layer), dropout, scaling
+        context, self.weights[rose_layer] = self.attentions[rose_layer](
+            query, key, value, mask, self.graph, self.rows.get(rose_layer), dropout, scaling
         )
         return context.contiguous()
 
-    def after_attention(self, hidden: Tensor) -> Tensor:
-        if (layer := str(self.layer)) not in self.cross_attention:
-            return hidden
-        return self.cross_attention[layer](hidden, self.mask, self.encoded, self.dropout)
+    def attend_to_encoder(self, layer: int, hidden: Tensor) -> Tensor:
+        return self.cross_attention[str(layer)](hidden, self.mask, self.encoded, self.dropout)
 
     def _within(self, window: int | None) -> Tensor:
         """A window goes by position and not by index, since a prompt at the row's end has its trigger's position."""
@@ -117,15 +115,17 @@ def make_guidable(backbone: Any, cross_attention_from: int | None = None) -> Non
             block.register_forward_hook(_after_attention, with_kwargs=True)
 
 
-def _before_layer(number: int, layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    if (guide := kwargs.get("rose_guide")) is not None:
-        guide.enter(number, args[0] if args else kwargs["hidden_states"])
+def _before_layer(number: int, layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if (guide := kwargs.get("rose_guide")) is None:
+        return None
+    guide.enter(number, args[0] if args else kwargs["hidden_states"])
+    return args, kwargs | {"rose_layer": number}
 
 
 def _after_attention(block: nn.Module, args: Any, kwargs: dict[str, Any], output: tuple[Any, ...]) -> Any:
     if (guide := kwargs.get("rose_guide")) is None:
         return output
-    return guide.after_attention(output[0]), *output[1:]
+    return guide.attend_to_encoder(kwargs["rose_layer"], output[0]), *output[1:]
 
 
 def _rose_attention(

@@ -89,7 +89,7 @@ def test_a_checkpoint_is_flat_versioned_and_holds_no_pickle_or_local_path(checkp
         ".py",
         ".safetensors",
     }
-    assert json.loads((checkpoint / "config.json").read_text())["format_version"] == 1
+    assert json.loads((checkpoint / "config.json").read_text())["format_version"] == 2
     local = str(tmp_path_factory.getbasetemp()).encode()
     assert [file.name for file in checkpoint.rglob("*.*") if file.is_file() and local in file.read_bytes()] == []
 
@@ -110,8 +110,8 @@ def test_a_weights_file_that_holds_html_is_named(checkpoint, cli):
 
 
 def test_a_newer_format_is_refused(checkpoint):
-    edit_config(checkpoint, format_version=2)
-    with pytest.raises(RolecallError, match=r"format version 2.*Upgrade"):
+    edit_config(checkpoint, format_version=3)
+    with pytest.raises(RolecallError, match=r"format version 3.*Upgrade"):
         rolecall.load(checkpoint)
 
 
