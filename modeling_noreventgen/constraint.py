@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Generator
 
-from .grammar import Grammar, Tokens, Trie
+from .grammar import ATTRIBUTE, Grammar, Tokens, Trie
 from .source import Source
 
 # Each rule yields the tokens that it allows, and is sent the one that was chosen.
@@ -28,9 +28,13 @@ def record_rule(grammar: Grammar, source: Source) -> Generator[Choices, int, Non
         arguments: Counter[tuple[str, Tokens]] = Counter()
         while bracket == grammar.open:
             role = yield from _label(roles)
-            tokens, _ = yield from _span(source, only_close)
+            is_attribute = role.startswith(ATTRIBUTE)
+            tokens, _ = ((), (yield only_close)) if is_attribute else (yield from _span(source, only_close))
             arguments[role, tokens] += 1
-            bracket = yield only_close if _is_surplus(arguments[role, tokens], tokens, source) else either
+            count = arguments[role, tokens]
+            bracket = (
+                yield only_close if (count > 1 if is_attribute else _is_surplus(count, tokens, source)) else either
+            )
         event = name, trigger, *arguments.items()
         events[event] += 1
         surplus += _is_surplus(events[event], max([trigger, *(tokens for _, tokens in arguments)], key=bool), source)

@@ -1,4 +1,4 @@
-"""The linear form of a sentence's events, `((Type trigger (role argument) ...) ...)`, as token ids."""
+"""The linear form of a sentence's events, `((Type trigger (role argument) ... (attribute) ...) ...)`, as token ids."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from rolecall_core.document import tokenize
-from rolecall_core.schema import label_in_words
+from rolecall_core.schema import label_in_words, label_key
 
 from .configuration_noreventgen import NorEventGenConfig
 
 Tokens = tuple[int, ...]
 # Maps a token to what may follow it, or to the label that it completes. No label's tokens start another's.
 Trie = dict[int, "Trie | str"]
+# An attribute stands where a role may, and has no span. Its label starts with this, in case a role has the same name.
+ATTRIBUTE = "\0"
 
 
 class Phrase(NamedTuple):
@@ -28,6 +30,7 @@ class Phrase(NamedTuple):
 class Clause:
     head: Phrase
     arguments: list[Phrase] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -41,7 +44,9 @@ class Grammar:
     def __init__(self, config: NorEventGenConfig, tokenizer: Any) -> None:
         self.open, self.close = config.open_id, config.close_id
         self.use_triggers = config.use_triggers
-        roles = {entry["type"]: [role["role"] for role in entry["roles"]] for entry in config.schema}
+        marks = [ATTRIBUTE + name for name in config.attributes]
+        roles = {entry["type"]: [role["role"] for role in entry["roles"]] + marks for entry in config.schema}
+        self.attributes = {label_key(name): name for name in config.attributes}
         self.type_tokens = self._spell(list(roles), config.wording, tokenizer)
         self.role_tokens = self._spell(sorted(set().union(*roles.values())), config.wording, tokenizer)
         self.types, self.roles = _trie(self.type_tokens), _trie(self.role_tokens)
@@ -56,7 +61,7 @@ class Grammar:
         spelt: dict[str, Tokens] = {}
         twins: Counter[Tokens] = Counter()
         for label in labels:
-            words = wording.get(label) or label_in_words(label)
+            words = wording.get(name := label.removeprefix(ATTRIBUTE)) or label_in_words(name)
             tokens = plain = encode(words)
             while not tokens or tokens in spelt.values():
                 twins[plain] += 1
@@ -81,6 +86,8 @@ class Grammar:
             ids += [self.open, *self.type_tokens[str(event.head.label)], *event.head.tokens]
             for argument in event.arguments:
                 ids += [self.open, *self.role_tokens[str(argument.label)], *argument.tokens, self.close]
+            for name in sorted({self.attributes.get(label_key(mark), "") for mark in event.attributes} - {""}):
+                ids += [self.open, *self.role_tokens[ATTRIBUTE + name], self.close]
             ids.append(self.close)
         return [*ids, self.close]
 
@@ -95,7 +102,12 @@ class Grammar:
             if opens and depth == 2:
                 event = Clause(_phrase(self.types, tokens, at, end))
             elif opens and depth == 3:
-                event.arguments.append(_phrase(self.roles, tokens, at, end))
+                phrase = _phrase(self.roles, tokens, at, end)
+                if phrase.label and phrase.label.startswith(ATTRIBUTE):
+                    event.attributes.append(phrase.label.removeprefix(ATTRIBUTE))
+                    stray.append(phrase.tokens)
+                else:
+                    event.arguments.append(phrase)
             else:
                 if not opens and depth == 1:
                     parse.events.append(event)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rolecall_core.record import Argument, Event, Invalid
+from rolecall_core.schema import one_value_each
 
 from .grammar import Clause, Grammar, Phrase, Tokens
 from .source import Source
@@ -70,7 +71,9 @@ class _Grounding:
         trigger = anchor if self.grammar.use_triggers else None
         span = self.document.original_span
         event: Event = {"type": name, "trigger": span(*trigger) if trigger else None, "arguments": []}
-        event["score"] = round(math.prod(probabilities[clause.head.start : clause.head.end]), 4)
+        event["score"] = math.prod(probabilities[clause.head.start : clause.head.end])
+        if clause.attributes:
+            event["attributes"] = one_value_each(clause.attributes)
         if trigger is None:
             event["sentence"] = self._sentence()
             if self.grammar.use_triggers:
@@ -92,8 +95,7 @@ class _Grounding:
                 )
                 placed[*nearest, phrase.label] = math.prod(probabilities[phrase.start : phrase.end + 1])
         event["arguments"] = [
-            Argument(role=role, **span(start, end), score=round(score, 4))
-            for (start, end, role), score in sorted(placed.items())
+            Argument(role=role, **span(start, end), score=score) for (start, end, role), score in sorted(placed.items())
         ]
         return event
 

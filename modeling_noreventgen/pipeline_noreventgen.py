@@ -1,7 +1,8 @@
 """NorEventGen's passes: generate a record for each sentence, then ground it in the text."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -64,6 +65,11 @@ class NorEventGenPipeline(EventPipeline):
                 lost,
                 len(drafts),
             )
+
+    def calibration(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The other kind of decoding has scores on another scale."""
+        config = self.model.config
+        return config.calibration if options.get("constrained") in (None, config.constrained) else {}
 
     def _inputs(self, drafts: Sequence[Draft]) -> dict[str, Tensor]:
         batch = self.processor.collate([{"input_ids": self.processor.input_ids(draft.source)} for draft in drafts])

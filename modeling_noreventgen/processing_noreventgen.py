@@ -81,7 +81,7 @@ class NorEventGenProcessor(EventProcessor):
         inside = sorted(item for item in ranges if source.piece.start <= item[0] and item[1] <= source.piece.end)
         head = Phrase(event["type"], source.copy(start, end) if self.config.use_triggers else ())
         arguments = [Phrase(role, source.copy(first, last)) for first, last, role in inside]
-        return (start, end, event["type"], tuple(inside)), Clause(head, arguments)
+        return (start, end, event["type"], tuple(inside)), Clause(head, arguments, event.get("attributes", []))
 
 
 def _anchor(document: Document, event: Event) -> tuple[int, int]:

@@ -35,6 +35,9 @@ class RoseConfig(EventConfig, PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     schema: Schema = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)  # that an event of any type may have, such as Negation
+    use_attributes: bool = True  # whether training lists them
+    calibration: dict[str, Any] = field(default_factory=dict)  # see rolecall_core/calibration.py
     tokens_per_word: float | None = None  # of the training text, by which unlike text is known
 
     # The backbone's own config. Without it, the backbone is a RoBERTa of the shape below, which is roberta-base's.

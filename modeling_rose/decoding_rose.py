@@ -5,8 +5,10 @@ from itertools import groupby, takewhile
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from rolecall_core.record import Argument, Event
+from rolecall_core.schema import label_key, one_value_each
 
 from .configuration_rose import RoseConfig
 from .gather import following
@@ -21,9 +23,9 @@ OPTIONS = 8  # the answers of a slot among which events on one trigger may choos
 
 def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
     """Add to each window's record an event, as yet without arguments, for each trigger and type found."""
-    probabilities = output.trigger_logits.float().sigmoid()
+    probabilities = _precise(output.trigger_logits).sigmoid()
     found = probabilities > config.trigger_threshold
-    of_types = output.type_logits[found].float().sigmoid()  # (triggers, types, events)
+    of_types = _precise(output.type_logits[found]).sigmoid()  # (triggers, types, events)
     candidates = zip(probabilities[found].tolist(), found.nonzero().tolist(), of_types.tolist(), strict=True)
     taken: set[tuple[int, int]] = set()
     for probability, (row, word, width), types in sorted(candidates, key=lambda candidate: -candidate[0]):
@@ -44,14 +46,14 @@ def add_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> No
                         "type": config.schema[index]["type"],
                         "trigger": document.span(start, start + width + 1),
                         "arguments": [],
-                        "score": round(probability * nth, 4),
+                        "score": probability * nth,
                     }
                     document.record["events"].append(event)
 
 
 def add_arguments(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
     """Give each window's events the best span of each slot, unless that is unlikely or the slot prefers to be empty."""
-    starts, ends = output.start_logits.float().log_softmax(-1), output.end_logits.float().log_softmax(-1)
+    starts, ends = (_precise(logits).log_softmax(-1) for logits in (output.start_logits, output.end_logits))
     best_ends, widths = following(ends, min(config.max_span_words, ends.shape[-1]), -torch.inf).max(-1)
     best_ends[..., 0] = ends[..., 0]
     scores, words = (starts + best_ends).topk(min(OPTIONS, ends.shape[-1]))
@@ -67,11 +69,30 @@ def add_arguments(windows: Sequence[Window], output: Any, config: RoseConfig) ->
                 for own in options
             ]
             if len(siblings) > 1:
-                tell_apart(
-                    chosen, options, [one.event.get("score", 1) for one in siblings], roles, config.sibling_threshold
-                )
+                likelihoods = [round(one.event.get("score", 1), 4) for one in siblings]
+                tell_apart(chosen, options, likelihoods, roles, config.sibling_threshold)
             for mention, answers in zip(siblings, chosen, strict=True):
                 mention.event["arguments"] = _arguments(window, roles, answers)
+
+
+def add_attributes(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
+    """Give an event that probably has some attribute the likeliest one, and any other that is probable too.
+
+    Of those that a given event came with, it keeps the ones that the model does not predict.
+    """
+    known = set(map(label_key, config.attributes))
+    for window, row in zip(windows, output.attribute_logits.tolist(), strict=True):
+        for mention, (is_marked, *logits) in zip(window.mentions, row, strict=False):
+            ranked = sorted(zip(logits, config.attributes, strict=True), reverse=True) if is_marked > 0 else []
+            found = one_value_each(name for rank, (logit, name) in enumerate(ranked) if logit > 0 or not rank)
+            given = [name for name in mention.event.pop("attributes", ()) if label_key(name) not in known]
+            if given or found:
+                mention.event["attributes"] = given + found
+
+
+def _precise(logits: Tensor) -> Tensor:
+    """Calibration tells apart probabilities that single precision would round to 1. Apple's GPUs have no double."""
+    return logits.float() if logits.is_mps else logits.double()
 
 
 def _arguments(window: Window, roles: Sequence[str], answers: Sequence[Answer]) -> list[Argument]:
@@ -81,6 +102,6 @@ def _arguments(window: Window, roles: Sequence[str], answers: Sequence[Answer]) 
             key = window.start + start - 1, window.start + end - 1, role
             found[key] = max(score, found.get(key, 0))
     return [
-        Argument(role=role, **window.document.span(start, end), score=round(score, 4))
+        Argument(role=role, **window.document.span(start, end), score=score)
         for (start, end, role), score in sorted(found.items())
     ]

@@ -84,3 +84,14 @@ class TriggerHead(nn.Module):
         logits = self.is_trigger(spans)[..., 0] + following(words.padding, width, -torch.inf)
         logits[:, 0] = -torch.inf
         return logits, self.types(spans).unflatten(-1, self.shape)
+
+
+class AttributeHead(nn.Module):
+    """Scores an event as having any attribute and, given that it has, as having each."""
+
+    def __init__(self, config: RoseConfig) -> None:
+        super().__init__()
+        self.scores = nn.Linear(2 * config.hidden_size, 1 + len(config.attributes))
+
+    def forward(self, triggers: Tensor, prompts: Tensor) -> Tensor:  # (batch, events, 1 + attributes)
+        return self.scores(torch.cat([triggers, prompts], dim=-1))

@@ -8,6 +8,7 @@ import numpy as np
 from rolecall_core.document import Document
 from rolecall_core.padding import IGNORE
 from rolecall_core.record import Event, Span
+from rolecall_core.schema import label_key
 
 from .configuration_rose import RoseConfig
 from .rows_rose import Features, Row
@@ -40,7 +41,11 @@ def label_arguments(row: Row, config: RoseConfig, reach: Reach) -> Features:
                     spans.append((start - window.start + 1, end - window.start))
                 reach["arguments"][outcome] += 1
             labels += spans + [(0, 0)] * (slots - len(spans))
-    return _blank(row, config) | row.features | {"labels": np.array(labels)}
+    features = _blank(row, config) | row.features | ({"labels": np.array(labels)} if labels else {})
+    if config.attributes:
+        own = ({label_key(mark) for mark in mention.event.get("attributes", ())} for mention in window.mentions)
+        features["event_marks"] = np.array([[label_key(name) in marks for name in config.attributes] for marks in own])
+    return features
 
 
 def label_triggers(rows: Sequence[Row], config: RoseConfig, reach: Reach) -> Iterator[Features]:
@@ -93,6 +98,8 @@ def _blank(row: Row, config: RoseConfig) -> Features:
     features: Features = {name: [0] * len(row) for name in ("prompt_ids", "slot_ranks", "event_ranks")}
     features |= {name: [0] for name in ("trigger_positions", "slot_positions", "slot_events", "slot_nodes")}
     features |= {"position_ids": list(range(len(row))), "labels": np.full((1, 2), IGNORE)}
+    if config.attributes:
+        features |= {"event_positions": [0], "event_marks": np.zeros((1, len(config.attributes)), dtype=np.int8)}
     if config.trigger_head:
         features["trigger_labels"] = np.full(
             (len(row.features["word_starts"]), config.max_trigger_words), IGNORE, np.int8

@@ -46,6 +46,15 @@ def trigger_loss(
     return detection + _binary_loss(at_triggers, has_nth, (spans > 0)[..., None, None])
 
 
+def attribute_loss(
+    logits: Tensor,  # (batch, events, 1 + attributes)
+    marks: Tensor,  # (batch, events, attributes): 1 where an event has the attribute
+    real: Tensor,  # (batch, events)
+) -> Tensor:
+    marked = marks.bool().any(-1)
+    return _binary_loss(logits[..., 0], marked, real) + _binary_loss(logits[..., 1:], marks, marked[..., None])
+
+
 def _binary_loss(logits: Tensor, targets: Tensor, counted: Tensor) -> Tensor:
     logits = logits.float().masked_fill(~counted, 0)
     return (F.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none") * counted).sum()

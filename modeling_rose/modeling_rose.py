@@ -22,8 +22,8 @@ from .embeddings_rose import PromptEmbeddings
 from .format_1 import FORMAT_1_FIELDS, FORMAT_1_WEIGHTS, rename_format_1_weights
 from .gather import pick
 from .guidance_rose import Guide, make_guidable
-from .heads_rose import RoleFusion, SpanSelector, TriggerHead, Words
-from .loss_rose import span_loss, trigger_loss
+from .heads_rose import AttributeHead, RoleFusion, SpanSelector, TriggerHead, Words
+from .loss_rose import attribute_loss, span_loss, trigger_loss
 from .pipeline_rose import RosePipeline
 from .role_graphs import GraphBuilder, Slots
 
@@ -39,6 +39,7 @@ class RoseOutput(ModelOutput):
     roif_weights: Tensor | None = None  # (batch, slots, tokens), with output_attentions
     attentions: tuple[Tensor, ...] | None = None  # (batch, heads, tokens, tokens) for each layer
     hidden_states: tuple[Tensor, ...] | None = None  # (batch, tokens, hidden): the embeddings', then each layer's
+    attribute_logits: Tensor | None = None  # (batch, events, 1 + attributes): see `AttributeHead`
 
 
 class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
@@ -70,6 +71,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         self.fusion = RoleFusion(config) if config.use_roif else None
         self.selector = SpanSelector(config)
         self.trigger_head = TriggerHead(config) if config.trigger_head else None
+        self.attribute_head = AttributeHead(config) if config.attributes else None
         self.register_load_state_dict_pre_hook(rename_format_1_weights)
         self.post_init()
 
@@ -90,10 +92,10 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
     def set_attn_implementation(self, *args: Any, **kwargs: Any) -> None:
         """Do nothing: any other attention would leave out the graph, and `output_attentions` works with this one."""
 
-    def gradient_checkpointing_enable(self, gradient_checkpointing_kwargs: Any = None, **kwargs: Any) -> None:
+    def activation_checkpointing_enable(self, activation_checkpointing_kwargs: Any = None, **kwargs: Any) -> None:
         """The reentrant kind follows only a layer's own inputs and outputs, and would not train the graph."""
-        options = {**(gradient_checkpointing_kwargs or {}), "use_reentrant": False}
-        super().gradient_checkpointing_enable(options, **kwargs)
+        options = {**(activation_checkpointing_kwargs or {}), "use_reentrant": False}
+        super().activation_checkpointing_enable(options, **kwargs)
 
     def _init_weights(self, module: nn.Module) -> None:
         if callable(initialize := getattr(module, "initialize", None)):
@@ -127,6 +129,8 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         token_type_ids: Tensor | None = None,  # (batch, tokens)
         output_hidden_states: bool | None = None,
         return_dict: bool | None = None,
+        event_positions: Tensor | None = None,  # (batch, events): the first token of each event's prompt
+        event_marks: Tensor | None = None,  # see `attribute_loss`
     ) -> RoseOutput | tuple[Any, ...]:
         """Take a batch from `RoseProcessor`, or from a tokenizer for its states alone. The loss is a mean over rows."""
         if output_hidden_states is None:
@@ -164,6 +168,11 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
             results["start_logits"], results["end_logits"] = starts, ends = self.selector(states, triggers, words)
             if labels is not None:
                 losses.append(span_loss(starts, ends, labels, slots))
+            if self.attribute_head is not None and event_positions is not None:
+                logits = self.attribute_head(pick(decoded, slots.trigger_positions), pick(decoded, event_positions))
+                results["attribute_logits"] = logits
+                if event_marks is not None:
+                    losses.append(attribute_loss(logits, event_marks, event_positions > 0))
         if self.trigger_head is not None and (slots is None or trigger_labels is not None):
             results["trigger_logits"], results["type_logits"] = found, types = self.trigger_head(words)
             if not (trigger_labels is None or trigger_spans is None or trigger_counts is None):
@@ -178,7 +187,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         run: Any = partial(type(self).forward, self, input_ids, word_starts=words, word_ends=words)
         plain = run()
         outputs = [plain[name] for name in ("last_hidden_state", "trigger_logits", "type_logits") if name in plain]
-        if self.config.nodes:
+        if self.config.nodes or self.config.attributes:
             four, marks = words[:, :4], (input_ids - input_ids[0, 9]).clamp(0, 2)  # two events, with two slots each
             filled = run(
                 prompt_ids=marks,
@@ -187,9 +196,10 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
                 trigger_positions=2 + 3 * four[:, :2],
                 slot_positions=10 + four,
                 slot_events=four // 2,
-                slot_nodes=four % len(self.config.nodes),
+                slot_nodes=four % max(len(self.config.nodes), 1),
+                event_positions=10 + 2 * four[:, :2],
             )
-            outputs += [filled["start_logits"], filled["end_logits"]]
+            outputs += [filled[name] for name in ("start_logits", "end_logits", "attribute_logits") if name in filled]
         return outputs
 
     def _guide(

@@ -11,7 +11,7 @@ from rolecall_core.record import Event, Record
 from rolecall_core.schema import follow_schema
 
 from .configuration_rose import RoseConfig
-from .decoding_rose import add_arguments, add_events
+from .decoding_rose import add_arguments, add_attributes, add_events
 from .processing_rose import RoseProcessor
 from .rows_rose import Row
 from .windows_rose import Window
@@ -43,7 +43,7 @@ class RosePipeline(EventPipeline):
                 record["events"].sort(key=_place)
             self.drop_rivals(records)
         rows = [row for doc in documents for row in self.processor.argument_rows(doc, doc.record["events"])]
-        self._run(rows, add_arguments, batch_size)
+        self._run(rows, _fill_events, batch_size)
         if not given_triggers:
             for record in records:
                 record["events"] = _distinct(record["events"])
@@ -65,6 +65,12 @@ class RosePipeline(EventPipeline):
             if event["type"] not in self._named_types:
                 self._named_types.add(event["type"])
                 logger.warning('The model was not trained on "%s" events, so they get no arguments.', event["type"])
+
+
+def _fill_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
+    add_arguments(windows, output, config)
+    if config.attributes:
+        add_attributes(windows, output, config)
 
 
 def _place(event: Event) -> tuple[int, int, str]:

@@ -57,6 +57,8 @@ def build_row(window: Window, config: RoseConfig, tokenizer: Any) -> Row:
         prompt, size = mention.prompt, len(mention.prompt.input_ids)
         trigger = word_starts[mention.start - window.start + 1]
         features["trigger_positions"].append(trigger)
+        if config.attributes:
+            features["event_positions"].append(len(ids))
         features["slot_positions"] += [len(ids) + slot.offset for slot in prompt.slots]
         features["slot_events"] += [index] * len(prompt.slots)
         features["slot_nodes"] += [slot.node for slot in prompt.slots]
@@ -71,4 +73,4 @@ def build_row(window: Window, config: RoseConfig, tokenizer: Any) -> Row:
             prompt_ids += [Marker(i).numbered(number) if 0 < i <= len(Marker) else i for i in prompt.prompt_ids]
             features["position_ids"] += range(next_position, next_position + size)
             next_position += size
-    return Row(window, dict(features))
+    return Row(window, {name: values or [0] for name, values in features.items()})  # a type may have no roles

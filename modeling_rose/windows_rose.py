@@ -74,7 +74,7 @@ def event_windows(
         groups.append(_Group(home, first, last, config.max_length - FRAME_TOKENS - cost, [mention]))
     for group in groups:
         first, last = widen(group.first, group.last, config.window_words, group.room, narrow=True)
-        if any(mention.prompt.slots for mention in group.mentions):
+        if config.attributes or any(mention.prompt.slots for mention in group.mentions):
             yield Window(document, pieces[first].start, pieces[last].end, group.mentions)
 
 

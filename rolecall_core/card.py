@@ -54,7 +54,8 @@ def model_card(config: Any, model: str = ".", tags: Iterable[str] = ()) -> str:
         f"```python\n{_usage(config, model)}```",
         "## Schema",
         _table(["event type", "roles"], schema),
-        *([] if provenance is None else _training(provenance)),
+        *[f"Attributes that it predicts: {_plain(', '.join(config.attributes))}."] * bool(config.attributes),
+        *([] if provenance is None else _training(provenance, bool(config.calibration))),
         "## Settings",
         f"```yaml\n{_settings(config, provenance)}```",
     ]
@@ -96,7 +97,7 @@ def _usage(config: Any, model: str) -> str:
     )
 
 
-def _training(provenance: Provenance) -> list[str]:
+def _training(provenance: Provenance, is_calibrated: bool) -> list[str]:
     sections = [
         "## Training",
         f"- Backbone: {_plain(provenance['backbone']['name'])}\n"
@@ -104,6 +105,10 @@ def _training(provenance: Provenance) -> list[str]:
         f"- Credit for the data: {_plain(provenance['credit']) or 'not stated'}",
         "## Scores",
     ]
+    if is_calibrated:
+        sections.append(
+            "The `score` of each prediction is calibrated: on validation data, it is the chance of being right."
+        )
     if provenance.get("changed"):
         return [*sections, "None are given, because the model has changed since the training described here."]
     if not (scores := provenance.get("scores")):

@@ -125,6 +125,8 @@ class EventModel(SavesCode):
         has_changed = matches is False or self._as_loaded not in (None, self._fingerprint())
         if has_changed and (provenance := getattr(self.config, "provenance", None)):
             self.config.provenance = provenance | {"scores": {}, "changed": True}
+        if matches is False:
+            self.config.calibration = {}  # It was fitted to other weights.
         if not matches:
             self.config.probe = found
 

@@ -3,12 +3,13 @@
 import logging
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypeVar
 
 import torch
 from transformers import Pipeline
 
+from .calibration import calibrate, check_least_score, threshold_for
 from .checks import check_input
 from .cudnn import without_cudnn_attention
 from .errors import RolecallError
@@ -16,7 +17,7 @@ from .familiarity import WordCounter
 from .inputs import unpack
 from .overlaps import without_overlaps
 from .precision import running_in
-from .record import Record
+from .record import Record, above_score
 
 logger = logging.getLogger("rolecall")
 
@@ -33,7 +34,14 @@ class EventPipeline(Pipeline):
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
     processor_class: Any
-    option_names: tuple[str, ...] = ("given_triggers", "batch_size", "precision")
+    option_names: tuple[str, ...] = (
+        "given_triggers",
+        "batch_size",
+        "precision",
+        "min_score",
+        "min_precision",
+        "calibrated",
+    )
     cpu_batch_tokens = 2048
     accelerator_batch_tokens = 32768
 
@@ -43,6 +51,7 @@ class EventPipeline(Pipeline):
         kwargs.setdefault("task", "event-extraction")
         super().__init__(model, tokenizer, processor=self.processor_class(tokenizer, model.config), **kwargs)
         self._counter, self._has_warned = WordCounter(tokenizer), False
+        self._notes: set[str] = set()
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """Find events. `given_triggers=True` fills in the records' own events; `batch_size` caps a batch's rows."""
@@ -58,6 +67,7 @@ class EventPipeline(Pipeline):
         self.check_options(options)
         options = self.options | options
         precision, given = options.pop("precision", "auto"), options.get("given_triggers", False)
+        finish = self._score_finisher(options)
         chunk, size, events = [], 0, 0
         for number, item in enumerate(unpack(inputs)[0], 1):
             if given and isinstance(item, str):
@@ -66,12 +76,37 @@ class EventPipeline(Pipeline):
             events += len(chunk[-1]["events"])
             size += max(len(chunk[-1]["text"]), LEAST_DOCUMENT_CHARACTERS)
             if size >= CHUNK_CHARACTERS:
-                yield from self._predict(chunk, precision, options)
+                yield from map(finish, self._predict(chunk, precision, options))
                 chunk, size = [], 0
         if given and chunk and not events:
             logger.warning("Triggers were to be given, but no input has an event, so there is nothing to fill in.")
         if chunk:
-            yield from self._predict(chunk, precision, options)
+            yield from map(finish, self._predict(chunk, precision, options))
+
+    def _score_finisher(self, options: dict[str, Any]) -> Callable[[Record], Record]:
+        """Take the options about scores out of `options`, and return what they do to a record."""
+        given, calibrated = options.get("given_triggers", False), options.pop("calibrated", True)
+        calibration = self.calibration(options) if calibrated else {}
+        least, wanted = check_least_score(options.pop("min_score", None)), options.pop("min_precision", None)
+        least_event = 0.0
+        if wanted is not None:
+            least_event, note = threshold_for(wanted, calibration, given_triggers=given)
+            if note not in self._notes:
+                self._notes.add(note)
+                logger.warning(note)
+
+        def finish(record: Record) -> Record:
+            if calibrated:
+                calibrate(record, calibration, given_triggers=given)
+            if least_event:
+                record["events"] = [event for event in record["events"] if event["score"] >= least_event]
+            return above_score(record, least) if least else record
+
+        return finish
+
+    def calibration(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return the checkpoint's calibration, if it holds for a call with these options."""
+        return self.model.config.calibration
 
     @classmethod
     def check_options(cls, names: Iterable[str]) -> None:

@@ -50,6 +50,18 @@ def derive_schema(records: Iterable[Record]) -> Schema:
     ]
 
 
+def attributes_in(records: Iterable[Record]) -> list[str]:
+    return sorted({mark for record in records for event in record["events"] for mark in event.get("attributes", ())})
+
+
+def one_value_each(attributes: Iterable[str]) -> list[str]:
+    """Keep the first of rivals such as `Severity=High` and `Severity=Low`, and sort what is left."""
+    first: dict[str, str] = {}
+    for attribute in attributes:
+        first.setdefault(attribute.partition("=")[0], attribute)
+    return sorted(first.values())
+
+
 def covering(values: Sequence[int], share: float) -> int:
     """Return the smallest limit that admits `share` of the values, or 0 if there are none."""
     return sorted(values)[-1 - int(len(values) * (1 - share))] if values else 0

@@ -7,7 +7,7 @@ learning_rate: 6e-6
 per_device_train_batch_size: 16
 num_train_epochs: 25
 train_sampling_strategy: random
-set: {constrained: false, translate_labels: true, use_triggers: true}
+set: {constrained: false, translate_labels: true, use_triggers: true, use_attributes: false}
 
 sweep:
   ablations: [translate_labels, use_triggers]

@@ -17,7 +17,7 @@ set: {
   window_words: 250, context_sentences: 0, max_span_words: 10, cross_attention: true,
   # What rolecall adds to the paper is off.
   tie_prompts: false, slot_embeddings: false, event_embeddings: false, sort_shared_triggers: false,
-  trigger_head: false, token_dropout: 0, argument_threshold: 0, sibling_threshold: 1,
+  trigger_head: false, token_dropout: 0, argument_threshold: 0, sibling_threshold: 1, use_attributes: false,
 }
 
 sweep:

@@ -9,9 +9,10 @@ import typer
 
 import rolecall
 from rolecall.data.corpus import corpus_name, read_corpus
-from rolecall.data.evaluation_task import default_split, fair_task
+from rolecall.data.evaluation_task import default_split, fair_task, unmarked
 from rolecall.data.writing import refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
+from rolecall_core.record import above_score
 from rolecall_core.schema import follow_schema
 
 from .options import (
@@ -22,6 +23,8 @@ from .options import (
     EncodingOption,
     FormatOption,
     GivenTriggersOption,
+    MinPrecisionOption,
+    MinScoreOption,
     ModelArgument,
     Precision,
     PrecisionOption,
@@ -45,6 +48,8 @@ def evaluate(
     encoding: EncodingOption = "utf-8",
     split: Annotated[str | None, typer.Option("--split", help="By default, test, or the only split.")] = None,
     given_triggers: GivenTriggersOption = False,
+    min_score: MinScoreOption = 0.0,
+    min_precision: MinPrecisionOption = None,
     match: MatchOption = Match.offsets,
     by: ByOption = None,
     output: Annotated[
@@ -70,12 +75,14 @@ def evaluate(
                     f"{output / name} exists, and is not from an earlier evaluation. Name another folder."
                 )
             refuse_overwriting([] if corpus_name(dataset) else [Path(dataset)], output / name)
-    pipeline = rolecall.load(model, **pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code))
+    options = pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code, min_precision)
+    pipeline = rolecall.load(model, **options)
     gold, given_triggers = fair_task(pipeline.model.config, gold, given_triggers)
     follow_schema(pipeline.model.config.schema, gold)
     if len(corpus.splits) > 1:
         logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)
-    predictions = list(counted(pipeline.stream(gold, given_triggers=given_triggers), len(gold)))
+    found = counted(pipeline.stream(unmarked(gold), given_triggers=given_triggers), len(gold))
+    predictions = [above_score(record, min_score) for record in found]
     scores = rolecall.score(gold, predictions, match=match.value, by=by)
     if output is not None:
         gold_file, predictions_file, scores_file = (output / name for name in _FILES)

@@ -27,6 +27,8 @@ from .options import (
     DeviceOption,
     EncodingOption,
     GivenTriggersOption,
+    MinPrecisionOption,
+    MinScoreOption,
     ModelArgument,
     Precision,
     PrecisionOption,
@@ -59,9 +61,8 @@ def extract(
         list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
     ] = None,
     id_column: Annotated[str | None, typer.Option("--id-column", help="The id's column.")] = None,
-    min_score: Annotated[
-        float, typer.Option("--min-score", min=0, max=1, help="Leave out events and arguments that score less.")
-    ] = 0.0,
+    min_score: MinScoreOption = 0.0,
+    min_precision: MinPrecisionOption = None,
     limit: Annotated[
         int | None, typer.Option("--limit", min=1, help="Try the first N documents, and project the time for all.")
     ] = None,
@@ -106,7 +107,7 @@ def extract(
         keep_events=given_triggers,
         output=path,
     )
-    options = pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code)
+    options = pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code, min_precision)
     extractor = Extractor(model, options, given_triggers, min_score)
     is_table = path is None and sys.stdout.isatty() and output is None
     with progress_bar(show=path is not None or not sys.stdout.isatty()) as show:

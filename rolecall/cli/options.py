@@ -42,6 +42,10 @@ MinScoreOption = Annotated[
         help="Leave out the predicted events and arguments that score less.",
     ),
 ]
+MinPrecisionOption = Annotated[
+    float | None,
+    typer.Option("--min-precision", min=0, max=1, help="Keep the events that are right this often, such as 0.85."),
+]
 ModelOption = Annotated[Model, typer.Option("--model", help="The kind of model.")]
 UnconstrainedOption = Annotated[
     bool, typer.Option("--unconstrained", help="Let NorEventGen write any token, as in its paper.")
@@ -80,8 +84,14 @@ PrecisionOption = Annotated[
 
 
 def pipeline_options(
-    batch_size: int | None, unconstrained: bool, precision: Precision, device: str | None, trust_remote_code: bool
+    batch_size: int | None,
+    unconstrained: bool,
+    precision: Precision,
+    device: str | None,
+    trust_remote_code: bool,
+    min_precision: float | None,
 ) -> dict[str, Any]:
-    """Return the options of `rolecall.load`."""
+    """Return the options of `rolecall.load`. Those that some pipelines lack are left out unless they were given."""
     options = {"batch_size": batch_size, "precision": precision.value, "device": device}
-    return options | {"trust_remote_code": trust_remote_code} | ({"constrained": False} if unconstrained else {})
+    given = {"constrained": False if unconstrained else None, "min_precision": min_precision}
+    return options | {"trust_remote_code": trust_remote_code} | {k: v for k, v in given.items() if v is not None}

@@ -1,9 +1,10 @@
 """Which documents a model is scored on, and whether it is given their triggers."""
 
 import logging
+from collections.abc import Iterable
 from typing import Any
 
-from rolecall_core.record import Record, has_partial_triggers
+from rolecall_core.record import Event, Record, has_partial_triggers
 
 from .corpus import Corpus
 from .held_out import unseen_part
@@ -13,6 +14,17 @@ logger = logging.getLogger("rolecall")
 
 def default_split(corpus: Corpus) -> str:
     return "test" if len(corpus.splits) > 1 else next(iter(corpus.splits))
+
+
+def unmarked(gold: Iterable[Record]) -> list[Record]:
+    """Return gold as a model's input. Given events would keep each attribute that the model does not predict."""
+    return [{**record, "events": [_unmarked(event) for event in record["events"]]} for record in gold]
+
+
+def _unmarked(event: Event) -> Event:
+    copy = event.copy()
+    copy.pop("attributes", None)
+    return copy
 
 
 def fair_task(config: Any, gold: list[Record], given_triggers: bool) -> tuple[list[Record], bool]:

@@ -43,7 +43,7 @@ class NorEventGenTrainingArguments(VariedTrainingArguments, Seq2SeqTrainingArgum
 
 
 class NorEventGenTrainer(EventTrainerMixin, Seq2SeqTrainer):
-    def calibrate(self: Any, fixed: Collection[str]) -> None:
+    def choose_settings(self: Any, fixed: Collection[str]) -> None:
         config, gold = self.model.config, self.eval_dataset
         if "event_threshold" in fixed or not config.constrained or self.args.eval_strategy == "no":
             return
@@ -80,8 +80,9 @@ def prepare(task: Task) -> Prepared:
     if hasattr(shape, OWN_CODE):
         _agree_on_ends(shape, tokenizer)
     brackets = _brackets(tokenizer, chosen, task.backbone)
+    attributes = task.settings.get("attributes", task.attributes)
     translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
-    wording = word_labels(task.schema, translations)
+    wording = word_labels(task.schema, translations, attributes)
     backbone = backbone_weights(AutoModelForSeq2SeqLM, task.backbone, shape)
     alphabet = NORWEGIAN_LETTERS * (task.language == "no")
     if letters := add_missing_letters(
@@ -92,6 +93,7 @@ def prepare(task: Task) -> Prepared:
     head = backbone.get_output_embeddings()
     derived = {
         "schema": task.schema,
+        "attributes": attributes,
         "wording": wording,
         "overlapping_triggers": has_overlapping_triggers(task.records),
         "backbone": backbone_fields(shape),

@@ -71,3 +71,11 @@ Time-Starting: fra
 Time-Within: innenfor
 Vehicle: kjøretøy
 Victim: offer
+
+# Attributes
+Negation: benektet
+Planned: planlagt
+Speculation: mulig
+Genericity=Generic: generelt
+Modality=Other: mulig
+Polarity=Negative: benektet

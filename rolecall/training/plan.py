@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rolecall.data.corpus import Corpus
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
-from rolecall_core.schema import Schema
+from rolecall_core.schema import Schema, attributes_in
 
 BACKBONE = "backbone."  # as in `--set backbone.hidden_dropout_prob=0.2`
 
@@ -57,6 +57,10 @@ class Task:
     @property
     def records(self) -> Sequence[Record]:
         return self.training.records
+
+    @property
+    def attributes(self) -> list[str]:
+        return attributes_in(self.records) if self.settings.get("use_attributes", True) else []
 
     def require_triggers(self, remedy: str) -> None:
         for record, place in (*zip(*self.training, strict=True), *zip(*self.validation, strict=True)):

@@ -45,6 +45,12 @@ def start_from_backbone(
     if model.graph is not None:
         model.graph.priors.copy_(count_priors(records, config.nodes))
 
+    if model.attribute_head is not None:
+        marks = np.concatenate([row["event_marks"] for row in rows if row["event_positions"][0]])
+        marked = int(marks.any(1).sum())
+        odds = [_log_odds(marked, len(marks)), *(_log_odds(count, marked) for count in marks.sum(0))]
+        model.attribute_head.scores.bias.copy_(torch.tensor(odds))
+
     if (head := model.trigger_head) is not None:
         spans = sum(int((row["trigger_labels"] != IGNORE).sum()) for row in rows)
         counts = np.concatenate(

@@ -104,7 +104,8 @@ def train(run: Run) -> None:
             shutil.rmtree(earlier)
     trainer.augment(records, language)
     _fit(trainer, checkpoint)
-    trainer.calibrate(run.settings.keys())
+    trainer.choose_settings(run.settings.keys())
+    trainer.calibrate()
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
     if trainer.is_world_process_zero():
         scores = ", ".join(f"{key} {100 * f1:.1f}" for key, f1 in config.provenance["scores"].items())

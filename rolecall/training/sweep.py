@@ -12,7 +12,7 @@ import rolecall
 from dataset_scripts.io.split_folders import SPLIT_OF
 from rolecall.data.atomic_files import replace_file
 from rolecall.data.digests import digest, digest_code, digest_files
-from rolecall.data.evaluation_task import default_split, fair_task
+from rolecall.data.evaluation_task import default_split, fair_task, unmarked
 from rolecall.data.held_out import hold_out
 from rolecall.data.writing import write_records
 from rolecall.scoring.scorer import KEYS
@@ -91,7 +91,7 @@ def finish_run(run: Run, name: str, plan: SweepPlan) -> dict[str, Any]:
         )
         result: dict[str, Any] = {"split": split, "events": sum(len(record["events"]) for record in gold), "scores": {}}
         for prefix, gives in passes.items():
-            predictions = pipeline(gold, given_triggers=gives)
+            predictions = pipeline(unmarked(gold), given_triggers=gives)
             write_records(predictions, scored / f"{prefix}predictions.jsonl")
             scores = rolecall.score(gold, predictions, match=plan.match)
             result["scores"] |= {prefix + key: value for key, value in scores.items()}

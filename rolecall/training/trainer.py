@@ -8,6 +8,7 @@ from typing import Any
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
+from .calibration import fit_calibration
 from .output_folder import saving_to
 from .sampler import LikeLengthSampler
 from .validation import Validator, score_names
@@ -33,8 +34,12 @@ class EventTrainerMixin:
             self.train_dataset = VariedRows(records, rows_of, size, **shares, language=language, seed=self.data_seed)
             self.add_callback(self.train_dataset)
 
-    def calibrate(self, fixed: Collection[str]) -> None:
+    def choose_settings(self, fixed: Collection[str]) -> None:
         """Once the weights are final, choose on validation data any setting that is not among the `fixed` ones."""
+
+    def calibrate(self: Any) -> None:
+        config = self.model.config
+        config.calibration = fit_calibration(config, self.eval_dataset, self.validator.find_events)
 
     def check_finite(self: Any) -> None:
         if not all(parameter.isfinite().all() for parameter in self.model.parameters()):

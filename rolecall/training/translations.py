@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 
 from rolecall.data.schema_file import read_yaml
@@ -11,12 +11,12 @@ from rolecall_core.schema import Schema, label_in_words
 logger = logging.getLogger("rolecall")
 
 
-def word_labels(schema: Schema, translations: Mapping[str, str]) -> dict[str, str]:
+def word_labels(schema: Schema, translations: Mapping[str, str], attributes: Sequence[str] = ()) -> dict[str, str]:
     """Word each label. Case and punctuation do not matter, and `Justice:Arrest-Jail` is also found as `Arrest-Jail`."""
     known = {_plain(label): words for label, words in translations.items()}
     wording, unmapped = {}, []
     types = [entry["type"] for entry in schema]
-    for label in dict.fromkeys([*types, *(role["role"] for entry in schema for role in entry["roles"])]):
+    for label in dict.fromkeys([*types, *(role["role"] for entry in schema for role in entry["roles"]), *attributes]):
         parts = re.split(r"[.:/]", label)
         endings = (_plain("".join(parts[start:])) for start in range(len(parts) if label in types else 1))
         if (words := next((known[ending] for ending in endings if ending in known), None)) is None:

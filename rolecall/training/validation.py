@@ -7,6 +7,7 @@ from typing import Any
 
 from accelerate.utils import gather_object
 
+from rolecall.data.evaluation_task import unmarked
 from rolecall.extraction.checkpoints import load
 from rolecall.scoring.scorer import score
 from rolecall_core.pipeline_base import EventPipeline
@@ -15,12 +16,13 @@ from rolecall_core.record import Record, has_partial_triggers
 
 def score_names(config: Any) -> tuple[list[str], list[str]]:
     """Return the scores to report, and those among them by which the best checkpoint is chosen."""
+    marks = ["attr_c"] if getattr(config, "attributes", None) else []
     if not hasattr(config, "trigger_head"):
         keys = ["trg_c", "arg_c", "arg_c_unattached"] if config.use_triggers else ["evt_c", "arg_c_unattached"]
-        return keys, keys[1:2]
+        return keys + marks, keys[1:2]
     if config.trigger_head:
-        return ["arg_c", "raw_trg_c", "raw_arg_c"], ["arg_c", "raw_arg_c"]
-    return ["arg_c"], ["arg_c"]
+        return ["arg_c", *marks, "raw_trg_c", "raw_arg_c"], ["arg_c", "raw_arg_c"]
+    return ["arg_c", *marks], ["arg_c"]
 
 
 class Validator:
@@ -50,7 +52,8 @@ class Validator:
         """Predict this process's share of the records, and gather all the shares."""
         share = range(self.trainer.args.process_index, len(gold), self.trainer.args.world_size)
         with _full_precision(self.trainer.model):
-            predicted = list(zip(share, self.pipeline([gold[index] for index in share], **options), strict=True))
+            found = self.pipeline(unmarked(gold[index] for index in share), **options)
+        predicted = list(zip(share, found, strict=True))
         by_index = dict(gather_object(predicted))
         return [by_index[index] for index in range(len(gold))]
 
