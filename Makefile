@@ -13,7 +13,7 @@ demo: $(INSTALLED)
 	$(BIN)/rolecall demo
 
 test: $(INSTALLED) $(OLDEST)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

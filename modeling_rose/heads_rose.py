@@ -12,6 +12,7 @@ from .gather import following, pick
 from .role_graphs import Slots
 
 TRIGGER_SIZE = 256
+NEARBY_TOKENS = 10  # over this distance from a trigger, a word's weight for the attributes falls by a factor of e
 
 
 class Words(NamedTuple):
@@ -91,7 +92,16 @@ class AttributeHead(nn.Module):
 
     def __init__(self, config: RoseConfig) -> None:
         super().__init__()
-        self.scores = nn.Linear(2 * config.hidden_size, 1 + len(config.attributes))
+        self.scores = nn.Linear(3 * config.hidden_size, 1 + len(config.attributes))
 
-    def forward(self, triggers: Tensor, prompts: Tensor) -> Tensor:  # (batch, events, 1 + attributes)
-        return self.scores(torch.cat([triggers, prompts], dim=-1))
+    def forward(
+        self,
+        decoded: Tensor,  # (batch, tokens, hidden)
+        triggers: Tensor,  # (batch, events): the position of each event's trigger
+        prompts: Tensor,  # (batch, events): and of its prompt
+        words: Words,
+        word_starts: Tensor,  # (batch, words)
+    ) -> Tensor:  # (batch, events, 1 + attributes)
+        distances = (word_starts[:, None] - triggers[..., None]).abs()
+        nearby = (words.padding[:, None] - distances / NEARBY_TOKENS).softmax(-1).to(decoded.dtype) @ words.first
+        return self.scores(torch.cat([pick(decoded, triggers), pick(decoded, prompts), nearby], dim=-1))

@@ -10,6 +10,8 @@ from rolecall_core.padding import IGNORE
 from .gather import pick
 from .role_graphs import Slots
 
+MARKED_WEIGHT = 3  # An event has many slots, whose losses would drown that of whether it is real.
+
 
 def span_loss(
     start_logits: Tensor,  # (batch, slots, words)
@@ -52,7 +54,8 @@ def attribute_loss(
     real: Tensor,  # (batch, events)
 ) -> Tensor:
     marked = marks.bool().any(-1)
-    return _binary_loss(logits[..., 0], marked, real) + _binary_loss(logits[..., 1:], marks, marked[..., None])
+    which = _binary_loss(logits[..., 1:], marks, marked[..., None])
+    return MARKED_WEIGHT * _binary_loss(logits[..., 0], marked, real) + which
 
 
 def _binary_loss(logits: Tensor, targets: Tensor, counted: Tensor) -> Tensor:

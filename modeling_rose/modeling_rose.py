@@ -169,7 +169,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
             if labels is not None:
                 losses.append(span_loss(starts, ends, labels, slots))
             if self.attribute_head is not None and event_positions is not None:
-                logits = self.attribute_head(pick(decoded, slots.trigger_positions), pick(decoded, event_positions))
+                logits = self.attribute_head(decoded, slots.trigger_positions, event_positions, words, word_starts)
                 results["attribute_logits"] = logits
                 if event_marks is not None:
                     losses.append(attribute_loss(logits, event_marks, event_positions > 0))

@@ -30,7 +30,7 @@ class EventModel(SavesCode):
     pipeline_class: Any
     config: Any
     _source: tuple[str, dict[str, Any]] | None = None  # where it was loaded from, which is where its tokenizer is
-    _as_loaded: int | None = None
+    _as_loaded: tuple[list[float], str] | None = None
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
@@ -113,19 +113,19 @@ class EventModel(SavesCode):
             np.allclose(found, saved, rtol=0, atol=PROBE_TOLERANCE * np.abs(saved).max())
         )
 
-    def _fingerprint(self: Any) -> int:
+    def _fingerprint(self: Any) -> tuple[list[float], str]:
         """Differs once any layer is trained or a setting is changed."""
-        weights = [
-            _spread(weight.detach()).tolist() for weight in self.parameters() if weight.numel() and not weight.is_meta
-        ]
-        return hash(repr((weights, own_settings(self.config))))
+        weights = (weight.detach() for weight in self.parameters() if weight.numel() and not weight.is_meta)
+        return [value for weight in weights for value in _spread(weight).tolist()], repr(own_settings(self.config))
 
     def _renew_probe(self, found: list[float] | None) -> None:
-        matches = self.matches_probe(found)
-        has_changed = matches is False or self._as_loaded not in (None, self._fingerprint())
+        matches, now = self.matches_probe(found), self._fingerprint()
+        before = self._as_loaded or now
+        has_changed = matches is False or before != now
         if has_changed and (provenance := getattr(self.config, "provenance", None)):
             self.config.provenance = provenance | {"scores": {}, "changed": True}
-        if matches is False:
+        is_rounded = len(before[0]) == len(now[0]) and np.allclose(before[0], now[0], rtol=2**-7, atol=1e-6)
+        if matches is False or not is_rounded:  # Saving in half precision is no retraining.
             self.config.calibration = {}  # It was fitted to other weights.
         if not matches:
             self.config.probe = found

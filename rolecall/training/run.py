@@ -7,6 +7,7 @@ from typing import Any
 
 from transformers import PrinterCallback, ProgressCallback, set_seed
 
+from rolecall.data.evaluation_task import unmarked
 from rolecall.data.held_out import TrainingData, describe, hold_out
 from rolecall.data.schema_file import read_schema
 from rolecall_core.bundling import bundle
@@ -102,7 +103,7 @@ def train(run: Run) -> None:
     if checkpoint is None and trainer.is_world_process_zero():  # --overwrite: a resumed run must never find these
         for earlier in whole_checkpoints(run.output_dir):
             shutil.rmtree(earlier)
-    trainer.augment(records, language)
+    trainer.augment(records if config.attributes else unmarked(records), language)
     _fit(trainer, checkpoint)
     trainer.choose_settings(run.settings.keys())
     trainer.calibrate()

@@ -10,7 +10,8 @@ from rolecall_core.words import split_words
 
 from .edited_records import edited
 
-Node = tuple[str, str]  # an event type, and one of its roles
+# An event type, one of its roles, and the event's attributes: "hackers" in place of a name makes an event generic.
+Node = tuple[str, ...]
 
 
 class FillerSwapper:
@@ -40,8 +41,9 @@ def _swappable(record: Record) -> dict[tuple[int, int], list[Node]]:
     triggers: list[Span] = [event["trigger"] for event in record["events"] if event["trigger"]]
     in_trigger = {offset for trigger in triggers for offset in range(trigger["start"], trigger["end"])}
     for event in record["events"]:
+        marks = sorted(event.get("attributes", ()))
         for argument in event["arguments"]:
-            fillers[argument["start"], argument["end"]].append((event["type"], argument["role"]))
+            fillers[argument["start"], argument["end"]].append((event["type"], argument["role"], *marks))
     edges = sorted({edge for span in (*fillers, *record["sentences"]) for edge in span})
     return {
         (start, end): nodes

@@ -146,9 +146,10 @@ def test_decoding_that_was_not_calibrated_has_no_known_precision(checkpoints):
         rolecall.load(checkpoints / "noreventgen")("Hi.", constrained=False, min_precision=0.5)
 
 
-def test_new_weights_drop_the_calibration_and_new_settings_keep_it(checkpoints, tmp_path):
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_new_weights_drop_the_calibration_and_new_settings_or_rounding_keep_it(checkpoints, tmp_path, dtype):
     extract = rolecall.load(shutil.copytree(checkpoints / "rose", tmp_path / "model"))
-    extract.model.config.argument_threshold = 0.3
+    extract.model.to(dtype).config.argument_threshold = 0.3
     extract.save_pretrained(tmp_path / "model")
     assert rolecall.load(tmp_path / "model").model.config.calibration
     with torch.no_grad():
