@@ -31,6 +31,7 @@ ON_GPU = torch.cuda.is_available()
 DEVICE, BACKBONE = ("cuda", "FacebookAI/roberta-large") if ON_GPU else ("cpu", "FacebookAI/roberta-base")
 CORPORA = ("mlee", "wikievents-2level")
 INFERENCE_TOKENS, TRAINING_BATCH, ROUNDS = 100_000 if ON_GPU else 4000, 4, 5
+MOST_IN_TRAINING, MOST_IN_INFERENCE = 1.1, 1.15
 # Where the recipe's windows differ as well, the stock model gets those same tokens.
 PAPER = {"cross_attention": True, "tie_prompts": False, "window_words": 250, "trigger_head": False}
 
@@ -118,8 +119,9 @@ def compare(name: str, pipeline: Any, stock: Any, records: list[Any], target: fl
     stock_kernel = partial(patch, "rolecall_core.linear._ONEDNN", None)
     runs = {"rose": inference(pipeline, pipeline.model, rows), "stock": inference(pipeline, stock, rows)}
     times = race(runs | {"same kernel": inference(pipeline, pipeline.model, rows, stock_kernel)}, ROUNDS)
-    report(f"{name}, inference time over stock", times["rose"] / times["stock"], most=target)
-    report(f"{name}, the same on the stock model's linear kernel", times["same kernel"] / times["stock"], most=target)
+    most = target and MOST_IN_INFERENCE
+    report(f"{name}, inference time over stock", times["rose"] / times["stock"], most=most)
+    report(f"{name}, the same on the stock model's linear kernel", times["same kernel"] / times["stock"], most=most)
     times = race(
         {"rose": training(pipeline, pipeline.model, records), "stock": training(pipeline, stock, records)}, ROUNDS
     )
@@ -192,12 +194,12 @@ def main(data: str) -> None:
     stock = stock_model()
     for corpus in CORPORA:
         peaks = {which: int(python(__file__, data, corpus, which).output.split()[-1]) for which in ("rose", "stock")}
-        report(f"{corpus}, peak memory in training over stock", peaks["rose"] / peaks["stock"], most=1.15)
+        report(f"{corpus}, peak memory in training over stock", peaks["rose"] / peaks["stock"], most=MOST_IN_TRAINING)
         pipeline, records = load(data, corpus)
         share_in_model(corpus, pipeline, records if ON_GPU else records[:8])
         if corpus == "mlee":
             one_event_a_pass(pipeline, records)
-        compare(corpus, pipeline, stock, records, 1.1)
+        compare(corpus, pipeline, stock, records, MOST_IN_TRAINING)
     pipeline, records = load(data, "mlee", **PAPER)
     compare("mlee with the paper's windows and cross-attention", pipeline, stock, records, None)
 

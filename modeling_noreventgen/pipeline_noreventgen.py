@@ -1,15 +1,14 @@
 """NorEventGen's passes: generate a record for each sentence, then ground it in the text."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.pipeline_base import EventPipeline
-from rolecall_core.record import Event, Record
+from rolecall_core.record import Record, likely_events
 
 from .fast_t5 import Decoder, encode
 from .grounding import add_events
@@ -66,11 +65,6 @@ class NorEventGenPipeline(EventPipeline):
                 len(drafts),
             )
 
-    def calibration(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """The other kind of decoding has scores on another scale."""
-        config = self.model.config
-        return config.calibration if options.get("constrained") in (None, config.constrained) else {}
-
     def _inputs(self, drafts: Sequence[Draft]) -> dict[str, Tensor]:
         batch = self.processor.collate([{"input_ids": self.processor.input_ids(draft.source)} for draft in drafts])
         return {name: tensor.to(self.device) for name, tensor in batch.items()}
@@ -105,7 +99,3 @@ class NorEventGenPipeline(EventPipeline):
             choose(drafts, decoder.logits)
             drafts = [drafts[row] for row in decoder.keep([row for row, draft in enumerate(drafts) if not draft.done])]
             ids = [draft.tokens[-1:] for draft in drafts]
-
-
-def likely_events(record: Record, threshold: float) -> list[Event]:
-    return [event for event in record["events"] if event["score"] >= threshold]

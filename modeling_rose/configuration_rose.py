@@ -28,6 +28,15 @@ SHAPE_FIELDS = (
 MAX_RANK = 16
 
 
+def _of_backbone(name: str) -> property:
+    def change(config: Any, value: Any) -> None:
+        if name not in config.backbone:
+            raise RolecallError(f"This backbone has no {name}. Its fields are in `config.backbone`.")
+        config.backbone[name] = value
+
+    return property(lambda config: config.backbone.get(name), change)
+
+
 class RoseConfig(EventConfig, PreTrainedConfig):
     """The backbone's shape, the schema, and every setting of the model and its processor: see docs/rose.md."""
 
@@ -88,6 +97,10 @@ class RoseConfig(EventConfig, PreTrainedConfig):
     max_events_per_trigger: int = 1
     overlapping_triggers: bool = True
     trigger_threshold: float = 0.4
+
+    # So that these can be given to `from_pretrained`, as for a stock BERT.
+    hidden_dropout_prob = _of_backbone("hidden_dropout_prob")
+    attention_probs_dropout_prob = _of_backbone("attention_probs_dropout_prob")
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)

@@ -10,7 +10,7 @@ from rolecall_core.padding import IGNORE
 from .gather import pick
 from .role_graphs import Slots
 
-MARKED_WEIGHT = 3  # An event has many slots, whose losses would drown that of whether it is real.
+MARKED_WEIGHT = 2  # An event has many slots, whose losses would drown that of whether it is real.
 
 
 def span_loss(

@@ -1,6 +1,5 @@
 """RoSE's two passes: one that finds triggers, and one that fills their roles."""
 
-import logging
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from rolecall_core.errors import RolecallError
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Event, Record
-from rolecall_core.schema import follow_schema
+from rolecall_core.schema import follow_schema, label_key
 
 from .configuration_rose import RoseConfig
 from .decoding_rose import add_arguments, add_attributes, add_events
@@ -16,15 +15,9 @@ from .processing_rose import RoseProcessor
 from .rows_rose import Row
 from .windows_rose import Window
 
-logger = logging.getLogger("rolecall")
-
 
 class RosePipeline(EventPipeline):
     processor_class = RoseProcessor
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._named_types = set(self.processor.prompts)
 
     def find_events(
         self, records: list[Record], *, given_triggers: bool = False, batch_size: int | None = None
@@ -60,11 +53,13 @@ class RosePipeline(EventPipeline):
 
     def _accept_events(self, records: list[Record]) -> None:
         follow_schema(self.model.config.schema, records)
+        known = set(map(label_key, self.model.config.attributes))
         for event in (event for record in records for event in record["events"]):
             event.setdefault("score", 1.0)
-            if event["type"] not in self._named_types:
-                self._named_types.add(event["type"])
-                logger.warning('The model was not trained on "%s" events, so they get no arguments.', event["type"])
+            if event["type"] not in self.processor.prompts:
+                self.say_once(f'The model was not trained on "{event["type"]}" events, so they get no arguments.')
+            for mark in (mark for mark in event.get("attributes", ()) if label_key(mark) not in known):
+                self.say_once(f'The model does not predict the attribute "{mark}", so it is copied from the input.')
 
 
 def _fill_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:

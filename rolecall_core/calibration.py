@@ -5,6 +5,7 @@
 - `events`, `arguments` and `given_arguments`: the slope and the intercept of a line on the scale of log odds. The
   last is for the arguments of given triggers.
 - `held_out`: rows of a least score, and the precision and recall of the held-out events that reach it.
+- `settings`: those that decided which events were found there.
 """
 
 import math
@@ -16,6 +17,7 @@ from .errors import RolecallError
 from .record import Record
 
 SCORE_DECIMALS = 4
+FINDING_SETTINGS = ("trigger_threshold", "event_threshold", "overlapping_triggers", "constrained")
 _EDGE = 1e-9
 
 
@@ -26,6 +28,15 @@ def log_odds(score: float) -> float:
 
 def mapped_score(score: float, line: list[float]) -> float:
     return round((1 + math.tanh((line[0] * log_odds(score) + line[1]) / 2)) / 2, SCORE_DECIMALS)
+
+
+def calibration_for(config: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return as much of a config's calibration as holds for a call with these options."""
+    now = vars(config) | {name: value for name, value in options.items() if value is not None}
+    changed = {name for name, value in config.calibration.get("settings", {}).items() if now[name] != value}
+    if "constrained" in changed:  # Scores among all tokens and among the allowed ones are on different scales.
+        return {}
+    return {key: value for key, value in config.calibration.items() if not (changed and key == "held_out")}
 
 
 def own_scores(record: Record, *, given_triggers: bool) -> Iterator[tuple[Any, str, float]]:
@@ -52,7 +63,7 @@ def check_least_score(value: object, name: str = "min_score") -> float:
     if value is None:
         return 0.0
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise RolecallError(f"{name} must be a number between 0 and 1, not {value!r}.")
+        raise RolecallError(f"{name} must be a number from 0 to 1, not {value!r}.")
     return float(value)
 
 
@@ -63,8 +74,8 @@ def threshold_for(precision: float, calibration: Mapping[str, Any], *, given_tri
         raise RolecallError("A least precision chooses among the events found, and these are given. Leave it out.")
     if not (table := calibration.get("held_out")):
         raise RolecallError(
-            "These scores are not calibrated, so no precision is known for them. Give a least score instead "
-            "(--min-score), or train the model with more held-out events, and run it as it was trained."
+            "No precision is known for these scores: the model is not calibrated, or its thresholds or decoding differ "
+            "from those in training. Give a least score instead (--min-score), or train with more held-out events."
         )
     if (row := next((row for row in table if row[1] >= precision), None)) is None:
         best = math.floor(100 * max(reached for _, reached, _ in table)) / 100

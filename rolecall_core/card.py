@@ -55,7 +55,7 @@ def model_card(config: Any, model: str = ".", tags: Iterable[str] = ()) -> str:
         "## Schema",
         _table(["event type", "roles"], schema),
         *[f"Attributes that it predicts: {_plain(', '.join(config.attributes))}."] * bool(config.attributes),
-        *([] if provenance is None else _training(provenance, bool(config.calibration))),
+        *([] if provenance is None else _training(provenance, "arguments" in config.calibration)),
         "## Settings",
         f"```yaml\n{_settings(config, provenance)}```",
     ]
@@ -63,11 +63,12 @@ def model_card(config: Any, model: str = ".", tags: Iterable[str] = ()) -> str:
 
 
 def is_generated(card: bytes, config: Any) -> bool:
-    """Say whether a card is this config's, unedited. It may lack settings that rolecall has gained since."""
+    """Say whether a card is this config's, unedited. Its release may have had other settings than this one."""
     (text, _, settings), (wanted, _, known) = (
         side.rpartition(b"```yaml\n") for side in (card, model_card(config).encode())
     )
-    return text == wanted and set(settings.splitlines()) <= set(known.splitlines())
+    former = _yaml(config.backbone).encode()
+    return text == wanted and set(settings.splitlines()) <= {*known.splitlines(), *former.splitlines()}
 
 
 def _results(provenance: Provenance) -> list[EvalResult]:
@@ -128,9 +129,10 @@ def own_settings(config: Any) -> dict[str, Any]:
 
 
 def _settings(config: Any, provenance: Provenance | None) -> str:
-    values: Mapping[str, Any] = dict(sorted(provenance["settings"].items() if provenance else ())) | own_settings(
-        config
-    )
+    return _yaml(dict(sorted(provenance["settings"].items() if provenance else ())) | own_settings(config))
+
+
+def _yaml(values: Mapping[str, Any]) -> str:
     return "".join(
         f"{key}: {json.dumps(value)}\n" for key, value in values.items() if not isinstance(value, list | dict)
     )

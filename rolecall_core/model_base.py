@@ -116,17 +116,24 @@ class EventModel(SavesCode):
     def _fingerprint(self: Any) -> tuple[list[float], str]:
         """Differs once any layer is trained or a setting is changed."""
         weights = (weight.detach() for weight in self.parameters() if weight.numel() and not weight.is_meta)
-        return [value for weight in weights for value in _spread(weight).tolist()], repr(own_settings(self.config))
+        settings = own_settings(self.config) | {"format_version": None}
+        return [value for weight in weights for value in _spread(weight).tolist()], repr(settings)
+
+    def drop_stale_calibration(self, computes_otherwise: bool = False) -> None:
+        """A calibration holds only for the weights that it was fitted to. Rounding them is no change."""
+        if self.config.calibration:
+            now = self._fingerprint()[0]
+            before = self._as_loaded[0] if self._as_loaded else now
+            if computes_otherwise or len(before) != len(now) or not np.allclose(before, now, rtol=2**-7, atol=1e-6):
+                self.config.calibration = {}
+                logger.warning("The model has changed since it was calibrated, so its scores are now its own again.")
 
     def _renew_probe(self, found: list[float] | None) -> None:
-        matches, now = self.matches_probe(found), self._fingerprint()
-        before = self._as_loaded or now
-        has_changed = matches is False or before != now
+        matches = self.matches_probe(found)
+        has_changed = matches is False or self._as_loaded not in (None, self._fingerprint())
         if has_changed and (provenance := getattr(self.config, "provenance", None)):
             self.config.provenance = provenance | {"scores": {}, "changed": True}
-        is_rounded = len(before[0]) == len(now[0]) and np.allclose(before[0], now[0], rtol=2**-7, atol=1e-6)
-        if matches is False or not is_rounded:  # Saving in half precision is no retraining.
-            self.config.calibration = {}  # It was fitted to other weights.
+        self.drop_stale_calibration(computes_otherwise=matches is False)
         if not matches:
             self.config.probe = found
 

@@ -3,13 +3,13 @@
 import logging
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any, TypeVar
 
 import torch
 from transformers import Pipeline
 
-from .calibration import calibrate, check_least_score, threshold_for
+from .calibration import calibrate, calibration_for, check_least_score, threshold_for
 from .checks import check_input
 from .cudnn import without_cudnn_attention
 from .errors import RolecallError
@@ -17,7 +17,7 @@ from .familiarity import WordCounter
 from .inputs import unpack
 from .overlaps import without_overlaps
 from .precision import running_in
-from .record import Record, above_score
+from .record import Record, above_score, likely_events
 
 logger = logging.getLogger("rolecall")
 
@@ -52,6 +52,7 @@ class EventPipeline(Pipeline):
         super().__init__(model, tokenizer, processor=self.processor_class(tokenizer, model.config), **kwargs)
         self._counter, self._has_warned = WordCounter(tokenizer), False
         self._notes: set[str] = set()
+        model.drop_stale_calibration()
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """Find events. `given_triggers=True` fills in the records' own events; `batch_size` caps a batch's rows."""
@@ -83,30 +84,29 @@ class EventPipeline(Pipeline):
         if chunk:
             yield from map(finish, self._predict(chunk, precision, options))
 
+    def say_once(self, note: str) -> None:
+        if note not in self._notes:
+            self._notes.add(note)
+            logger.warning(note)
+
     def _score_finisher(self, options: dict[str, Any]) -> Callable[[Record], Record]:
         """Take the options about scores out of `options`, and return what they do to a record."""
         given, calibrated = options.get("given_triggers", False), options.pop("calibrated", True)
-        calibration = self.calibration(options) if calibrated else {}
+        calibration = calibration_for(self.model.config, options) if calibrated else {}
         least, wanted = check_least_score(options.pop("min_score", None)), options.pop("min_precision", None)
         least_event = 0.0
         if wanted is not None:
             least_event, note = threshold_for(wanted, calibration, given_triggers=given)
-            if note not in self._notes:
-                self._notes.add(note)
-                logger.warning(note)
+            self.say_once(note)
 
         def finish(record: Record) -> Record:
             if calibrated:
                 calibrate(record, calibration, given_triggers=given)
             if least_event:
-                record["events"] = [event for event in record["events"] if event["score"] >= least_event]
+                record["events"] = likely_events(record, least_event)
             return above_score(record, least) if least else record
 
         return finish
-
-    def calibration(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Return the checkpoint's calibration, if it holds for a call with these options."""
-        return self.model.config.calibration
 
     @classmethod
     def check_options(cls, names: Iterable[str]) -> None:

@@ -66,11 +66,14 @@ def has_partial_triggers(record: Record) -> bool:
     return record.get("meta", {}).get("partial_triggers") is True
 
 
+def likely_events(record: Record, least: float) -> list[Event]:
+    return [event for event in record["events"] if event.get("score", 1) >= least]
+
+
 def above_score(record: Record, least: float) -> Record:
     """Return a copy without the events and arguments that score less. Those without a score stay."""
     events: list[Event] = [
         {**event, "arguments": [argument for argument in event["arguments"] if argument.get("score", 1) >= least]}
-        for event in record["events"]
-        if event.get("score", 1) >= least
+        for event in likely_events(record, least)
     ]
     return {**record, "events": events}

@@ -67,7 +67,7 @@ class Extractor:
 
     def warm_up(self) -> None:
         """Load the model, and meet any mistake in the options. The slow first call is then not in a projection."""
-        self.pipeline([] if self.given_triggers else ["A first text."])
+        self.pipeline([] if self.given_triggers else ["A first text."], given_triggers=self.given_triggers)
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         found = self.pipeline.stream(records, given_triggers=self.given_triggers)

@@ -4,9 +4,9 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
+from rolecall_core.calibration import check_least_score
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record, above_score, has_partial_triggers
@@ -122,9 +122,7 @@ def main_keys(keys: Collection[str]) -> tuple[str | None, str]:
 
 def keep_likely(predictions: list[Record], min_score: float) -> list[Record]:
     """Apply `--min-score`, and say so if the predictions have no scores for it to act on."""
-    if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
-        raise RolecallError(f"min_score must be a number from 0 to 1, not {min_score!r}.")
-    if not min_score:
+    if not check_least_score(min_score):
         return predictions
     items = [item for record in predictions for event in record["events"] for item in (event, *event["arguments"])]
     if items and not any("score" in item for item in items):

@@ -72,7 +72,8 @@ def _running_code_of(name: str) -> Iterator[None]:
         ) from error
 
 
-def backbone_weights(auto_class: Any, name: str, shape: Any) -> Any:
+def backbone_weights(auto_class: Any, task: Task, shape: Any) -> Any:
+    name = task.backbone
     options = {"config": shape, "dtype": "float32", "use_kernels": False, "output_loading_info": True}
     try:
         if code := getattr(shape, OWN_CODE, None):
@@ -83,6 +84,13 @@ def backbone_weights(auto_class: Any, name: str, shape: Any) -> Any:
             model, report = auto_class.from_pretrained(name, trust_remote_code=False, **options)
     except SafetensorError as error:
         raise unreadable_weights(name, error) from error
+    except (KeyError, RuntimeError, ValueError) as error:
+        if not task.backbone_settings:
+            raise
+        changes = " ".join(f"backbone.{field}={value}" for field, value in task.backbone_settings.items())
+        raise RolecallError(
+            f"{name} does not load with --set {changes}. Give values that its weights fit. The error was: {error}"
+        ) from error
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise RolecallError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}. Download it again.")
     return model

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rolecall.scoring.reliability import judged_scores
-from rolecall_core.calibration import log_odds, mapped_score, own_scores
+from rolecall_core.calibration import FINDING_SETTINGS, log_odds, mapped_score, own_scores
 from rolecall_core.record import Record, has_partial_triggers
 
 logger = logging.getLogger("rolecall")
@@ -32,6 +32,7 @@ def fit_calibration(config: Any, gold: Sequence[Record], find: Callable[..., lis
             calibration["events"] = line = fit_line(judged["events"])
             mapped = [(mapped_score(score, line), is_right) for score, is_right in judged["events"]]
             calibration["held_out"] = precision_table(mapped, judged["gold"]["events"])
+            calibration["settings"] = {name: vars(config)[name] for name in FINDING_SETTINGS if name in vars(config)}
             if len(judged["arguments"]) >= LEAST_TO_FIT:
                 calibration["arguments"] = fit_line(judged["arguments"])
             elif judged["arguments"]:

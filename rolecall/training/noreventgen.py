@@ -13,12 +13,11 @@ from modeling_noreventgen import (
     NorEventGenProcessor,
 )
 from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
-from modeling_noreventgen.pipeline_noreventgen import likely_events
 from rolecall.scoring.scorer import score
 from rolecall_core.backbone import backbone_fields
 from rolecall_core.errors import RolecallError
 from rolecall_core.processor_base import load_tokenizer
-from rolecall_core.record import Record, has_partial_triggers
+from rolecall_core.record import Record, has_partial_triggers, likely_events
 from rolecall_core.standalone import OWN_CODE
 
 from .backbones import backbone_config, backbone_weights
@@ -83,7 +82,7 @@ def prepare(task: Task) -> Prepared:
     attributes = task.settings.get("attributes", task.attributes)
     translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
     wording = word_labels(task.schema, translations, attributes)
-    backbone = backbone_weights(AutoModelForSeq2SeqLM, task.backbone, shape)
+    backbone = backbone_weights(AutoModelForSeq2SeqLM, task, shape)
     alphabet = NORWEGIAN_LETTERS * (task.language == "no")
     if letters := add_missing_letters(
         tokenizer, backbone, [alphabet, *wording.values(), *(item["text"] for item in task.records)]

@@ -61,7 +61,7 @@ class RoseTrainer(EventTrainerMixin, Trainer):
 def prepare(task: Task) -> Prepared:
     task.require_triggers("RoSE needs one: label the word that says it.")
     shape, tokenizer = backbone_config(AutoModel, task), load_tokenizer(task.backbone)
-    backbone, records = backbone_weights(AutoModel, task.backbone, shape), task.records
+    backbone, records = backbone_weights(AutoModel, task, shape), task.records
     check_guidable(backbone, tokenizer)
     settings = {**RECOMMENDED, "schema": task.schema, "mask_token_id": tokenizer.mask_token_id, **task.settings}
     settings.setdefault("overlapping_triggers", has_overlapping_triggers(records))

@@ -40,7 +40,9 @@ def assert_same_events(found, expected):
 def test_a_checkpoint_gives_the_same_spans_and_scores_and_saves_as_format_2(stored, name, caplog):
     texts, extract = [record["text"] for record in stored[name]], rolecall.load(name)
     assert_same_events(extract(texts), stored[name])
-    extract.save_pretrained("again")
+    for folder in shutil.copytree(name, "in place"), "again":
+        extract.save_pretrained(folder)
+        assert "format_version: 2" in Path(folder, "README.md").read_text()
     assert (settings(name)["format_version"], settings("again")["format_version"]) == (1, 2)
     assert "changed" not in settings("again")["provenance"]
     old, new = (load_file(Path(folder, "model.safetensors")) for folder in (name, "again"))

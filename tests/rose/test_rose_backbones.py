@@ -110,9 +110,11 @@ def test_a_backbone_that_cannot_be_guided_is_refused_before_training(cli, cases_
 
 def test_a_field_of_the_backbones_config_can_be_set(cli, encoder, cases_folder, tmp_path):
     flags = "train", "--dataset", cases_folder, "--backbone", encoder, "--max-steps", 1, "--eval-strategy", "no"
-    for wrong in "backbone.hidden_dropout=0.2", "backbone.hidden_dropout_prob=much":
+    for wrong in "backbone.hidden_dropout=0.2", "backbone.hidden_dropout_prob=much", "backbone.hidden_size=64":
         result = cli(*flags, "--output-dir", tmp_path, "--set", wrong)
-        assert (result.code, f"--set {wrong.split('=')[0]}:" in result.err) == (1, True)
+        assert (result.code, wrong.split("=")[0] in result.err) == (1, True)
     assert cli(*flags, "--output-dir", tmp_path, "--set", "backbone.hidden_dropout_prob=0.2").code == 0
     assert json.loads((tmp_path / "config.json").read_text())["backbone"]["hidden_dropout_prob"] == 0.2
     assert rolecall.load(tmp_path).model.backbone.embeddings.dropout.p == 0.2
+    changed = rolecall.RoseForMultiEventArgExtraction.from_pretrained(tmp_path, hidden_dropout_prob=0.3)
+    assert changed.backbone.embeddings.dropout.p == 0.3

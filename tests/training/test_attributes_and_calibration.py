@@ -1,5 +1,6 @@
 """Both models learn the attributes of their training data, and are calibrated on held-out documents."""
 
+import copy
 import json
 import shutil
 from random import Random
@@ -142,8 +143,14 @@ def test_the_pipelines_least_score_applies_to_arguments_too(checkpoints):
 
 
 def test_decoding_that_was_not_calibrated_has_no_known_precision(checkpoints):
-    with pytest.raises(RolecallError, match="not calibrated"):
-        rolecall.load(checkpoints / "noreventgen")("Hi.", constrained=False, min_precision=0.5)
+    rose, generator = (rolecall.load(checkpoints / kind) for kind in ("rose", "noreventgen"))
+    calibrated = generator(HIRED)
+    rose.model.config.trigger_threshold, generator.model.config.constrained = 0.02, False
+    for extract in rose, generator:
+        with pytest.raises(RolecallError, match="No precision is known"):
+            extract("Hi.", min_precision=0.5)
+    assert generator(HIRED)["events"][0]["score"] > 0.95 > calibrated["events"][0]["score"]
+    assert generator(HIRED, constrained=True, min_precision=0.5) == calibrated
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -154,6 +161,7 @@ def test_new_weights_drop_the_calibration_and_new_settings_or_rounding_keep_it(c
     assert rolecall.load(tmp_path / "model").model.config.calibration
     with torch.no_grad():
         extract.model.trigger_head.is_trigger.bias += 1
+    assert rolecall.load(copy.deepcopy(extract.model)).model.config.calibration == {}
     extract.save_pretrained(tmp_path / "model")
     assert rolecall.load(tmp_path / "model").model.config.calibration == {}
 

@@ -129,3 +129,13 @@ def test_sentences_are_joined_as_clauses_and_names_keep_their_capitals():
 def test_a_record_with_only_some_triggers_labelled_is_never_joined_to_a_complete_one():
     records = [as_read(tiny.record("Bo left.", meta={"partial_triggers": True})), as_read(tiny.record("Cy left."))]
     assert len(SentenceJoiner(records, "en").join(records, 1, Random(0))) == 2
+
+
+def test_a_filler_is_replaced_only_by_one_from_an_event_with_the_same_attributes():
+    records = [
+        tiny.record(f"{name} hired Bo.", ("Hire", "hired", ("Employer", name))) for name in ("Acme", "Zeta", "Firms")
+    ]
+    records[2]["events"][0]["attributes"] = ["Generic"]
+    swapper = swapper_of(records)
+    drawn = [{swapper.swap(index, 1, Random(seed))["text"].split()[0] for seed in range(20)} for index in (0, 2)]
+    assert drawn == [{"Acme", "Zeta"}, {"Firms"}]
