@@ -30,6 +30,8 @@ class Provenance(TypedDict):
     documents: int
     settings: dict[str, Any]
     scores: NotRequired[dict[str, float]]  # F1 on validation data, of these very weights
+    weak_documents: NotRequired[int]  # trained on beside the `documents`, with labels from a model
+    doubt: NotRequired[str]  # why the scores are not to be trusted
     changed: NotRequired[bool]  # whether the weights or the settings have changed since
 
 
@@ -42,7 +44,7 @@ def model_card(config: Any, model: str = ".", tags: Iterable[str] = ()) -> str:
         metadata.language, metadata.model_name = [provenance["language"]], name
         metadata.base_model = provenance["backbone"]["name"] if provenance["backbone"]["on_hub"] else None
         metadata.datasets = [provenance["data"]["name"]] if provenance["data"]["on_hub"] else None
-        metadata.eval_results = _results(provenance) or None
+        metadata.eval_results = None if "doubt" in provenance else _results(provenance) or None
     schema = [[entry["type"], ", ".join(role["role"] for role in entry["roles"])] for entry in config.schema]
     sections = [
         f"---\n{metadata.to_yaml()}\n---",
@@ -99,11 +101,13 @@ def _usage(config: Any, model: str) -> str:
 
 
 def _training(provenance: Provenance, is_calibrated: bool) -> list[str]:
+    weak = provenance.get("weak_documents", 0)
     sections = [
         "## Training",
         f"- Backbone: {_plain(provenance['backbone']['name'])}\n"
         f"- Data: {provenance['documents']:,} documents of {_plain(provenance['data']['name'])}\n"
-        f"- Credit for the data: {_plain(provenance['credit']) or 'not stated'}",
+        + f"- Also {weak:,} model-labelled documents, which were not validated on\n" * bool(weak)
+        + f"- Credit for the data: {_plain(provenance['credit']) or 'not stated'}",
         "## Scores",
     ]
     if is_calibrated:
@@ -114,6 +118,8 @@ def _training(provenance: Provenance, is_calibrated: bool) -> list[str]:
         return [*sections, "None are given, because the model has changed since the training described here."]
     if not (scores := provenance.get("scores")):
         return [*sections, "None were measured for these weights."]
+    if doubt := provenance.get("doubt"):
+        sections.append(f"**These scores are not to be trusted.** In the validation data, {doubt}.")
     given = " Keys that start with `raw_` are from raw text, and `arg_c` is with given triggers."
     return [
         *sections,

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,19 @@ def test_the_readmes_commands_and_every_pages_python_run(cli, encoder, tmp_path,
         for block in blocks(page, "python"):
             exec(block, {})
             assert capsys.readouterr().out, f"an example in {page.name} printed nothing"
+
+
+def test_a_teacher_a_student_and_its_successor_train_as_the_page_says(cli, encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    label = json.loads(blocks(PAGES[0], "json")[0])
+    for name in "labels.jsonl", "more-labels.jsonl":
+        tiny.write(tmp_path / name, [label])
+    tiny.write(tmp_path / "articles/news.jsonl", [{"text": "Zeta hired Cy."}])
+    for name in "FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L6-v2":
+        shutil.copytree(encoder, name)  # A folder wins over a Hub id.
+    run_commands(cli, ROOT / "docs/few-labels.md", "--max-steps", 1)
+    assert "Also 1 model-labelled" in (tmp_path / "student/README.md").read_text()
+    assert "Backbone: student" in (tmp_path / "newer/README.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

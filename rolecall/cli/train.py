@@ -8,10 +8,11 @@ import typer
 from typer.core import TyperCommand
 
 from rolecall.data.checks import read_training_corpus
+from rolecall.data.corpus import read_corpus
 from rolecall.training.plan import Run
 from rolecall.training.recipe import expand_recipe
 
-from .options import DataDirOption, DatasetOption, EncodingOption, FormatOption, Model, ModelOption, SkipInvalidOption
+from .options import DataDirOption, DatasetOption, EncodingOption, FormatOption, Model, SkipInvalidOption
 
 OPEN_FLAGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -28,13 +29,23 @@ def describe_run(
     context: typer.Context,
     dataset: DatasetOption,
     output_dir: Annotated[Path, typer.Option("--output-dir", help="A new folder, which becomes the checkpoint.")],
-    model: ModelOption = Model.rose,
+    model: Annotated[
+        Model | None,
+        typer.Option("--model", help="The kind of model. By default rose, or that of a --backbone checkpoint."),
+    ] = None,
     data_dir: DataDirOption = None,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     skip_invalid: SkipInvalidOption = False,
     backbone: Annotated[
-        str | None, typer.Option("--backbone", help="A pretrained model's Hub id or folder. By default, by language.")
+        str | None,
+        typer.Option("--backbone", help="A pretrained model, or a checkpoint to go on from. By default, by language."),
+    ] = None,
+    weak_labels: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--weak-labels", metavar="PATH", help="More records to train on, labelled by a model. Repeatable."
+        ),
     ] = None,
     language: Annotated[
         str | None, typer.Option("--language", help="The text's language code. By default, the corpus's, or en.")
@@ -64,12 +75,15 @@ def describe_run(
     and --new-weights-factor.
     """
     corpus = read_training_corpus(dataset, data_dir, format, encoding, skip_invalid=skip_invalid)
+    weak = [read_corpus(path, encoding=encoding, unique_ids=False) for path in weak_labels or []]
 
-    from rolecall.training import flags, run
+    from rolecall.training import continuing, flags, run
 
-    kind = run.MODELS[model.value]
+    name = model.value if model else continuing.kind_of_checkpoint(backbone)
+    name = name if name in run.MODELS else Model.rose.value
+    kind = run.MODELS[name]
     return Run(
-        model.value,
+        name,
         corpus,
         output_dir,
         backbone=backbone,
@@ -81,6 +95,7 @@ def describe_run(
         overwrite=overwrite,
         data_credit=data_credit,
         trust_remote_code=trust_remote_code,
+        weak_labels=weak,
     )
 
 

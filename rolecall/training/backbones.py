@@ -14,6 +14,7 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.mending import restore_buffers
 from rolecall_core.model_base import unreadable_weights
 from rolecall_core.own_code import TRUST_REMEDY, OwnCode
+from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.standalone import OWN_CODE
 
 from .plan import Task
@@ -25,7 +26,9 @@ def backbone_config(auto_class: Any, task: Task) -> Any:
     name, fields = task.backbone, read_config(task.backbone, "backbone")
     kind, classes = fields.get("model_type"), fields.get("auto_map", {})
     has_code = auto_class.__name__ in classes
-    if has_code and task.trust_remote_code:
+    if task.earlier is not None:
+        shape = task.earlier.model.backbone.config
+    elif has_code and task.trust_remote_code:
         shape = _own_config(auto_class, name, fields)
     elif kind in CONFIG_MAPPING:
         if has_code:
@@ -72,7 +75,13 @@ def _running_code_of(name: str) -> Iterator[None]:
         ) from error
 
 
+def backbone_tokenizer(task: Task) -> Any:
+    return load_tokenizer(task.backbone) if task.earlier is None else task.earlier.tokenizer
+
+
 def backbone_weights(auto_class: Any, task: Task, shape: Any) -> Any:
+    if task.earlier is not None:
+        return task.earlier.model.backbone
     name = task.backbone
     options = {"config": shape, "dtype": "float32", "use_kernels": False, "output_loading_info": True}
     try:

@@ -16,11 +16,11 @@ from modeling_noreventgen.fast_t5 import FAST_MODEL_TYPES
 from rolecall.scoring.scorer import score
 from rolecall_core.backbone import backbone_fields
 from rolecall_core.errors import RolecallError
-from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import Record, has_partial_triggers, likely_events
 from rolecall_core.standalone import OWN_CODE
 
-from .backbones import backbone_config, backbone_weights
+from .backbones import backbone_config, backbone_tokenizer, backbone_weights
+from .continuing import grown
 from .limits import has_overlapping_triggers, spans_keep_words_whole
 from .missing_letters import add_missing_letters
 from .plan import ModelKind, Prepared, Task
@@ -75,13 +75,14 @@ def prepare(task: Task) -> Prepared:
     chosen = NorEventGenConfig(**task.settings)
     if chosen.use_triggers:
         task.require_triggers("Label the word that says it, or train with --set use_triggers=false.")
-    tokenizer = load_tokenizer(task.backbone)
+    tokenizer = backbone_tokenizer(task)
     if hasattr(shape, OWN_CODE):
         _agree_on_ends(shape, tokenizer)
     brackets = _brackets(tokenizer, chosen, task.backbone)
     attributes = task.settings.get("attributes", task.attributes)
     translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
-    wording = word_labels(task.schema, translations, attributes)
+    learnt = task.earlier.model.config.wording if task.earlier else {}
+    wording = word_labels(task.schema, translations, attributes, learnt)
     backbone = backbone_weights(AutoModelForSeq2SeqLM, task, shape)
     alphabet = NORWEGIAN_LETTERS * (task.language == "no")
     if letters := add_missing_letters(
@@ -100,7 +101,8 @@ def prepare(task: Task) -> Prepared:
     }
 
     def processor_with(**fields: Any) -> NorEventGenProcessor:
-        return NorEventGenProcessor(tokenizer, NorEventGenConfig(**{**derived, **fields, **task.settings, **brackets}))
+        settings = {**grown(derived | fields, task.earlier), **task.settings, **brackets}
+        return NorEventGenProcessor(tokenizer, NorEventGenConfig(**settings))
 
     derived["whole_words"] = spans_keep_words_whole(processor_with().read(task.records))
     rows = processor_with().training_rows(task.records)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rolecall.data.corpus import Corpus
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
-from rolecall_core.schema import Schema, attributes_in
+from rolecall_core.schema import Schema, attributes_in, label_key
 
 BACKBONE = "backbone."  # as in `--set backbone.hidden_dropout_prob=0.2`
 
@@ -27,6 +27,7 @@ class Run:
     overwrite: bool = False
     data_credit: str | None = None
     trust_remote_code: bool = False  # run the backbone's own code
+    weak_labels: Sequence[Corpus] = ()
 
 
 class Labelled(NamedTuple):
@@ -47,6 +48,7 @@ class Task:
     language: str = "en"
     translations: Mapping[str, str] = field(default_factory=dict)
     trust_remote_code: bool = False
+    earlier: Any = None  # the pipeline of the finished model to go on from, if the backbone is one
 
     def __post_init__(self) -> None:
         """Set apart the settings that are meant for the backbone's own config."""
@@ -60,7 +62,9 @@ class Task:
 
     @property
     def attributes(self) -> list[str]:
-        return attributes_in(self.records) if self.settings.get("use_attributes", True) else []
+        known = self.earlier.model.config.attributes if self.earlier else []
+        new = [name for name in attributes_in(self.records) if label_key(name) not in map(label_key, known)]
+        return [*known, *new] if self.settings.get("use_attributes", True) else []
 
     def require_triggers(self, remedy: str) -> None:
         for record, place in (*zip(*self.training, strict=True), *zip(*self.validation, strict=True)):

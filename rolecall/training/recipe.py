@@ -13,7 +13,7 @@ from rolecall_core.errors import RolecallError
 SUFFIXES = (".yaml", ".yml")
 # Flags that take no true or false.
 _SWITCHES = ("overwrite", "skip_invalid", "resume_from_checkpoint", "trust_remote_code")
-_PATHS = ("dataset", "data_dir", "output_dir", "backbone", "schema")
+_PATHS = ("dataset", "data_dir", "output_dir", "backbone", "schema", "weak_labels")
 # A flag on the left also sets aside the recipe's entries on the right, which would defeat it.
 _DISPLACES = {"num_train_epochs": ("max_steps",), "dataset": ("data_dir", "format", "data_credit")}
 

@@ -13,14 +13,14 @@ from modeling_rose.configuration_rose import SHAPE_FIELDS
 from modeling_rose.format_1 import format_1_rank
 from modeling_rose.labels_rose import REACHED, Reach
 from rolecall_core.errors import RolecallError
-from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.record import has_partial_triggers
 
-from .backbones import backbone_config, backbone_weights
+from .backbones import backbone_config, backbone_tokenizer, backbone_weights
+from .continuing import grown
 from .limits import has_overlapping_triggers, joined_share, rose_limits, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
 from .rose_backbone import check_guidable
-from .rose_weights import is_new_weight, start_from_backbone
+from .rose_weights import carry_over, is_new_weight, start_from_backbone
 from .trainer import EventTrainerMixin
 from .varied_rows import VariedTrainingArguments
 
@@ -60,24 +60,25 @@ class RoseTrainer(EventTrainerMixin, Trainer):
 
 def prepare(task: Task) -> Prepared:
     task.require_triggers("RoSE needs one: label the word that says it.")
-    shape, tokenizer = backbone_config(AutoModel, task), load_tokenizer(task.backbone)
+    shape, tokenizer = backbone_config(AutoModel, task), backbone_tokenizer(task)
     backbone, records = backbone_weights(AutoModel, task, shape), task.records
-    check_guidable(backbone, tokenizer)
+    if task.earlier is None:
+        check_guidable(backbone, tokenizer)
     settings = {**RECOMMENDED, "schema": task.schema, "mask_token_id": tokenizer.mask_token_id, **task.settings}
-    settings.setdefault("overlapping_triggers", has_overlapping_triggers(records))
     settings.setdefault("attributes", task.attributes)
     if all(map(has_partial_triggers, records)):
         reason = "The training data labels only some of its triggers"
         if settings.setdefault("trigger_head", False):
-            raise RolecallError(f"{reason}, so it cannot train a trigger head. Leave out trigger_head=true.")
+            raise RolecallError(f"{reason}, so it cannot train a trigger head. Give --set trigger_head=false.")
         logger.info("%s, so the trigger head is off: the model fills in the arguments of given triggers.", reason)
 
     def processor_with(**derived: Any) -> RoseProcessor:
-        return RoseProcessor(tokenizer, RoseConfig.from_backbone(backbone, **{**derived, **settings}))
+        return RoseProcessor(tokenizer, RoseConfig.from_backbone(backbone, **grown(derived, task.earlier) | settings))
 
     whole_words = spans_keep_words_whole(processor_with().read(records))
     documents = processor_with(whole_words=whole_words).read(records)
-    processor = processor_with(whole_words=whole_words, **rose_limits(documents))
+    overlapping = has_overlapping_triggers(records)
+    processor = processor_with(whole_words=whole_words, overlapping_triggers=overlapping, **rose_limits(documents))
     config = processor.config
 
     reach: Reach = defaultdict(Counter)
@@ -96,6 +97,8 @@ def prepare(task: Task) -> Prepared:
 
     model = RoseForMultiEventArgExtraction(config)
     start_from_backbone(model, backbone, tokenizer, records, rows)
+    if task.earlier is not None:
+        carry_over(task.earlier.model, model)
     # 2e-4 for MiniLM, 5e-5 for a base model and 2.8e-5 for a large one. New weights get ten times that, up to 1e-3.
     rate = min(5e-5 * (768 / config.hidden_size) ** 2, 1e-3)
     recommended = {"learning_rate": rate, "new_weights_factor": min(10, 1e-3 / rate), **RECOMMENDED_FLAGS}

@@ -1,11 +1,12 @@
 """Where RoSE's weights start: the backbone's, and for the rest, values read off the labels and the training data."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from modeling_rose import RoseForMultiEventArgExtraction
 from modeling_rose.role_graphs import count_priors
@@ -59,6 +60,41 @@ def start_from_backbone(
         head.is_trigger.bias.fill_(_log_odds(len(counts), spans))
         having_nth = (counts[..., None] > np.arange(config.max_events_per_trigger)).sum(0)
         head.types.bias.copy_(torch.tensor([_log_odds(count, len(counts)) for count in having_nth.flat]))
+
+
+@torch.no_grad()
+def carry_over(old: Any, new: RoseForMultiEventArgExtraction) -> None:
+    """Give a started model every weight of an earlier one. Rows that belong to a label go by its name."""
+    weights, rows = old.state_dict(), [_row_labels(model.config) for model in (old, new)]
+    for name, weight in new.named_parameters():
+        if name in weights and (module := name.rpartition(".")[0]) in rows[1]:
+            source, target = _shared(rows[0][module], rows[1][module])
+            weight[target] = weights[name][source]
+        elif name in weights:
+            weight.copy_(weights[name])
+    if old.graph is not None and new.graph is not None:  # A role that the new data lacks keeps its counted priors.
+        source, target = _shared(old.config.nodes, new.config.nodes)
+        counted, earlier = new.graph.priors[:, target[:, None], target], old.graph.priors[:, source[:, None], source]
+        new.graph.priors[:, target[:, None], target] = torch.where(counted[0].diagonal()[:, None] > 0, counted, earlier)
+
+
+def _row_labels(config: Any) -> dict[str, Sequence[Hashable]]:
+    return {
+        "embeddings.prompt_embeddings": [*range(1 + config.num_markers), *config.roles],
+        "trigger_head.widths": range(config.max_trigger_words),
+        "trigger_head.types": [
+            (entry["type"], n) for entry in config.schema for n in range(config.max_events_per_trigger)
+        ],
+        "attribute_head.scores": [None, *config.attributes],
+    }
+
+
+def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Tensor, Tensor]:
+    """Return where the labels that both have stand in each."""
+    places = {label: index for index, label in enumerate(old)}
+    pairs = [(places[label], index) for index, label in enumerate(new) if label in places]
+    source, target = torch.tensor(pairs, dtype=torch.long).view(-1, 2).T
+    return source, target
 
 
 def _log_odds(count: int, total: int) -> float:

@@ -8,14 +8,15 @@ from typing import Any
 from transformers import PrinterCallback, ProgressCallback, set_seed
 
 from rolecall.data.evaluation_task import unmarked
-from rolecall.data.held_out import TrainingData, describe, hold_out
+from rolecall.data.held_out import trained_digests
 from rolecall.data.schema_file import read_schema
 from rolecall_core.bundling import bundle
 from rolecall_core.cudnn import without_cudnn_attention
 from rolecall_core.errors import RolecallError
 from rolecall_core.familiarity import WordCounter
-from rolecall_core.schema import Schema, check_labels, derive_schema
+from rolecall_core.schema import Schema, attributes_in, check_labels, derive_schema, follow_schema
 
+from .continuing import grown_schema, kept_settings, open_earlier, warn_of_forgetting
 from .noreventgen import NOREVENTGEN
 from .output_folder import (
     check_folder,
@@ -30,6 +31,7 @@ from .progress import ProgressReport
 from .provenance import describe_training
 from .rose import ROSE
 from .schedule import build_arguments
+from .splits import split_data
 from .upload import check_access, split_hub_flags, upload
 
 logger = logging.getLogger("rolecall")
@@ -43,14 +45,17 @@ _LANGUAGES = dict.fromkeys(("eng", "english"), "en") | dict.fromkeys(
 def train(run: Run) -> None:
     kind = MODELS[run.model]
     _check_flags(run)
-    language = language_code(run.language or run.corpus.language or "en")
     flags, hub = split_hub_flags(run.arguments, run.output_dir)
     checkpoint = check_folder(run.output_dir, run.arguments.get("resume_from_checkpoint"), run.overwrite)
-    training, validation, data = _training_data(run)
+    earlier = open_earlier(run.backbone, run.model, run.trust_remote_code) if run.backbone else None
+    before = earlier and earlier.model.config
+    inherited = getattr(before, "provenance", {}).get("language")
+    language = language_code(run.language or run.corpus.language or inherited or "en")
+    training, validation, weak, data, doubt = split_data(run, trained_digests(getattr(before, "training_data", None)))
     records = training.records
     if not any(record["events"] for record in records):
         raise RolecallError(f"The training data in {run.corpus.name} has no events. Label some, and train again.")
-    schema, translations = choose_schema(run.schema, training, validation)
+    schema, translations = choose_schema(run.schema, training, validation, before)
 
     backbone = run.backbone or kind.backbones.get(language, kind.backbones["other"])
     events = sum(len(record["events"]) for record in records)
@@ -62,8 +67,11 @@ def train(run: Run) -> None:
         len(schema),
     )
     set_seed(run.arguments.get("seed", 42))
-    settings = {**settings_gained_since(checkpoint, kind.config_class), **run.settings}
-    task = Task(backbone, schema, training, validation, settings, language, translations, run.trust_remote_code)
+    kept = kept_settings(before) if before else {}
+    settings = {**kept, **settings_gained_since(checkpoint, kind.config_class), **run.settings}
+    task = Task(
+        backbone, schema, training, validation, settings, language, translations, run.trust_remote_code, earlier
+    )
     prepared = kind.prepare(task)
     recommended = flags_known_to(checkpoint, prepared.recommended)
     chosen = {"disable_tqdm": False, **recommended, **flags, "output_dir": str(run.output_dir)}
@@ -80,8 +88,9 @@ def train(run: Run) -> None:
     counts = WordCounter(prepared.processor.tokenizer).count(record["text"] for record in records)
     config.tokens_per_word = round(counts.tokens / counts.words, 2) if counts.words else None
     config.provenance = describe_training(
-        backbone, run.corpus, run.data_credit, language, len(records), arguments, chosen
+        backbone, run.corpus, run.data_credit, language, len(records) - weak, arguments, chosen
     )
+    config.provenance |= {name: value for name, value in (("weak_documents", weak), ("doubt", doubt)) if value}
     if checkpoint is not None:
         check_same_run(checkpoint, config)
     if hub is not None and arguments.process_index == 0:
@@ -106,19 +115,32 @@ def train(run: Run) -> None:
     trainer.augment(records if config.attributes else unmarked(records), language)
     _fit(trainer, checkpoint)
     trainer.choose_settings(run.settings.keys())
-    trainer.calibrate()
+    if not doubt:
+        trainer.calibrate()
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
     if trainer.is_world_process_zero():
         scores = ", ".join(f"{key} {100 * f1:.1f}" for key, f1 in config.provenance["scores"].items())
         summary = f" Validation F1: {scores}." if scores else ""
+        summary += " These are not to be trusted, as said above." * bool(scores and doubt)
         logger.info("Saved the model of step %d to %s.%s", trainer.kept_step(), run.output_dir, summary)
         if hub is not None:
             upload(trainer.validator.pipeline, hub, run.output_dir)
 
 
-def choose_schema(file: Path | None, training: Labelled, validation: Labelled) -> tuple[Schema, dict[str, str]]:
-    """Return the schema and its translations: those of the file if there is one, to which the data is then held."""
+def choose_schema(
+    file: Path | None, training: Labelled, validation: Labelled, before: Any = None
+) -> tuple[Schema, dict[str, str]]:
+    """Return the schema and its translations: those of the file if there is one, to which the data is then held.
+
+    `before` is the config of the model that training goes on from. Without a file, all its labels are kept.
+    """
+    if before is not None:
+        follow_schema(before.schema, [*training.records, *validation.records])
     derived = derive_schema(training.records)
+    if before is not None:
+        warn_of_forgetting("event types", *([entry["type"] for entry in side] for side in (before.schema, derived)))
+        warn_of_forgetting("attributes", before.attributes, attributes_in(training.records))
+        derived = grown_schema(before.schema, derived)
     if file is None:
         return derived, {}
     schema, translations = read_schema(file, derived)
@@ -139,29 +161,6 @@ def language_code(given: str) -> str:
     if name not in _LANGUAGES and not (name.isalpha() and len(name) in (2, 3)):
         raise RolecallError(f"--language takes a code, such as en, no or de, not {given}.")
     return _LANGUAGES.get(name, name)
-
-
-def _training_data(run: Run) -> tuple[Labelled, Labelled, TrainingData]:
-    """Return the training data, the validation data, and what a checkpoint remembers of them."""
-    corpus = run.corpus
-    wanted = [corpus.split(name) for name in run.train_splits]
-    splits = {name: Labelled(records, corpus.places[name]) for name, records in corpus.splits.items()}
-    chosen = {name: split for name, split in splits.items() if any(split.records is records for records in wanted)}
-    train = Labelled(*([item for part in parts for item in part] for parts in zip(*chosen.values(), strict=True)))
-    if "validation" in chosen:
-        logger.info("The validation split is trained on, so nothing is held out and the last step is kept.")
-        return train, Labelled([], []), describe(train.records, [])
-    if corpus.splits.get("validation"):
-        return train, splits["validation"], describe(train.records, [], splits["validation"].records)
-    total = len(train.records)
-    if held_out := hold_out(train.records):
-        logger.info(
-            "There is no validation split, so %d of the %d documents are held out as one.", len(held_out), total
-        )
-    else:
-        logger.info("There is no validation split and too few documents to hold one out, so the last step is kept.")
-    train, validation = train.select(sorted(set(range(total)).difference(held_out))), train.select(held_out)
-    return train, validation, describe(train.records, validation.records)
 
 
 def _fit(trainer: Any, checkpoint: Path | None) -> None:

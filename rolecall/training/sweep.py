@@ -114,6 +114,7 @@ def _fingerprint(run: Run) -> str:
                 used,
                 hold_out([record for records in used.values() for record in records]),
                 run.data_credit,
+                [corpus.splits for corpus in run.weak_labels],
                 run.corpus.splits.get("validation"),
                 run.schema and digest_files([run.schema]),
             ],

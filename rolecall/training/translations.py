@@ -11,15 +11,20 @@ from rolecall_core.schema import Schema, label_in_words
 logger = logging.getLogger("rolecall")
 
 
-def word_labels(schema: Schema, translations: Mapping[str, str], attributes: Sequence[str] = ()) -> dict[str, str]:
-    """Word each label. Case and punctuation do not matter, and `Justice:Arrest-Jail` is also found as `Arrest-Jail`."""
+def word_labels(
+    schema: Schema, translations: Mapping[str, str], attributes: Sequence[str], learnt: Mapping[str, str]
+) -> dict[str, str]:
+    """Word each label. Case and punctuation do not matter, and `Justice:Arrest-Jail` is also found as `Arrest-Jail`.
+
+    A label that an earlier model has `learnt` keeps its words.
+    """
     known = {_plain(label): words for label, words in translations.items()}
     wording, unmapped = {}, []
     types = [entry["type"] for entry in schema]
     for label in dict.fromkeys([*types, *(role["role"] for entry in schema for role in entry["roles"]), *attributes]):
         parts = re.split(r"[.:/]", label)
         endings = (_plain("".join(parts[start:])) for start in range(len(parts) if label in types else 1))
-        if (words := next((known[ending] for ending in endings if ending in known), None)) is None:
+        if (words := learnt.get(label) or next((known[ending] for ending in endings if ending in known), None)) is None:
             unmapped.append(label)
         wording[label] = words or label_in_words(label)
     if translations and unmapped:
