@@ -28,6 +28,7 @@ bench: $(INSTALLED) | $(foreach name,rose news demo,$(MODELS)/$(name)/config.jso
 	$(BIN)/pip install --quiet ctranslate2
 	$(BIN)/python benchmarks/backbone.py $(DATA)
 	$(BIN)/python benchmarks/pipeline.py $(MODELS)/rose mlee $(DATA)/mlee
+	$(BIN)/python benchmarks/certainty.py $(MODELS)/rose mlee $(DATA)/mlee
 	$(BIN)/python benchmarks/analyst.py $(DATA)/phee noreventgen google-t5/t5-small $(MODELS)/phee
 	$(BIN)/python benchmarks/pipeline.py $(MODELS)/phee phee $(DATA)/phee
 	$(BIN)/python benchmarks/generation.py $(MODELS)/news $(DATA)/wikievents-2level

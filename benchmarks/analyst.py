@@ -30,7 +30,7 @@ def main(folder: str, model: str, backbone: str, output: str) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             write_records(Random(0).sample(corpus.split("train"), LABELLED), labels := Path(scratch, "labels.jsonl"))
             flags = "--model", model, "--backbone", backbone, "--dataset", labels, "--output-dir", output, "--overwrite"
-            usage = python("-m", "rolecall", "train", *flags, "--join-sentences", 0)
+            usage = python("-m", "rolecall", "train", *flags, "--join-sentences", 0, "--set", "use_attributes=false")
             print(f"training: {usage.seconds / 60:.1f} minutes")
     pipeline, gold, found = rolecall.load(output), corpus.split("test"), []
     print(f"{pipeline.model.config.provenance['backbone']['name']}, {torch.get_num_threads()} threads")

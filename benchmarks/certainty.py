@@ -34,6 +34,8 @@ def main(model: str, corpus: str, folder: str, split: str = "test") -> None:
         print(f", and always answering plain for {fmean(plain[0]):.1%}")
         for name, scores in rolecall.score(gold, given, by="attribute")["attr_c"]["by_attribute"].items():
             print(f"  {name}: F1 {100 * scores['f1']:.1f}, of {scores['gold']}")
+    if not getattr(pipeline.model.config, "trigger_head", True):
+        return
     found = pipeline(gold)
     f1("raw text", gold, found, "trg_c", "arg_c", "arg_c_unattached", "attr_c")
     for name, records in ("own", pipeline(gold, calibrated=False)), ("calibrated", found):
