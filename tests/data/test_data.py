@@ -81,7 +81,7 @@ def test_format_chooses_among_a_folders_files_and_overrides_a_suffix(make):
         ({"dev.jsonl": LINE, "validation.jsonl": LINE}, {}, "several candidates for the validation split"),
         ({"a.jsonl": "\n"}, {}, "holds no records"),
         ({"a.ods": ""}, {}, "holds only a.ods"),
-        ({}, {}, r"not a file, a folder or a named corpus \(ace05, eden"),
+        ({}, {}, r"not a file, a folder or a named corpus \(ace05, casie"),
         ({"a.jsonl": LINE}, {"format": "xml"}, "The formats are: records, .*brat"),
         ({"a.jsonl": LINE}, {"data_dir": "."}, "--data-dir goes with a named corpus"),
     ],

@@ -205,7 +205,7 @@ def test_the_variant_without_triggers_is_chosen_by_unattached_arguments(train, c
 def test_a_backbone_of_the_wrong_kind_is_refused(train, cli, encoder, generator, cases_folder, tmp_path):
     assert "needs an encoder-decoder" in train(backbone=encoder).err
     result = cli("train", "--dataset", cases_folder, "--backbone", generator, "--output-dir", tmp_path / "rose")
-    assert "RoSE cannot be built on a t5 model" in result.err
+    assert "RoSE cannot be built on this t5 model" in result.err
 
 
 @pytest.mark.parametrize("model", ["rose", "noreventgen"])
@@ -229,7 +229,7 @@ def test_the_threshold_is_the_lowest_that_leaves_out_wrong_events_and_the_pipeli
     found = tiny.record(gold["text"], cases.HIRE, ("Fire", "Bo"))
     found["events"][0]["score"], found["events"][1]["score"] = 0.55, 0.25
     assert best_threshold([gold], [found], ["trg_c"]) == (0.3, {"trg_c": 1})
-    [event] = noreventgen(gold["text"])["events"]
+    [event] = noreventgen(gold["text"], calibrated=False)["events"]
     monkeypatch.setattr(noreventgen.model.config, "event_threshold", event["score"] + 1e-4)
     assert noreventgen(gold["text"])["events"] == []
     assert len(noreventgen(gold["text"], constrained=False)["events"]) == 1

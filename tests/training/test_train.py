@@ -67,20 +67,13 @@ def test_events_on_one_trigger_that_the_network_cannot_tell_apart_still_get_thei
 
 
 def test_the_best_checkpoint_on_validation_is_kept_and_evaluate_agrees(train, cli, tmp_path):
-    # Validation wants one Person that training teaches the model not to find, so the last step is not the best.
-    text = "Acme hired Bo and Cy and Di."
-    people = [("Person", name) for name in ("Bo", "Cy", "Di")]
-    tiny.write(
-        tmp_path / "data/train.jsonl",
-        [tiny.record(text, ("Hire", "hired")), tiny.record("Zeta hired Bo Cy Di", ("Hire", "hired", *people))],
-    )
-    wanted = [("Person", word) for word in text[:-1].split()]
-    tiny.write(tmp_path / "data/dev.jsonl", [tiny.record(text, ("Hire", "hired", *wanted))])
-    flags = "--max-steps", 60, "--eval-steps", 1, "--set", "trigger_head=false", "--set", "max_span_words=1"
-    result = train(*flags, dataset=tmp_path / "data")
-    scores = [
-        float(line.split("arg_c ")[1].split(",")[0]) for line in result.err.splitlines() if line.startswith("Step")
-    ]
+    # The model learns the rule first, and its one exception later. Validation wants the rule there too.
+    rule = [tiny.record(f"{name} hired Bo.", ("Hire", "hired", ("Person", "Bo"))) for name in ("Acme", "Zeta", "Oslo")]
+    tiny.write(tmp_path / "data/train.jsonl", [*rule[1:] * 3, tiny.record(rule[0]["text"], ("Hire", "hired"))])
+    tiny.write(tmp_path / "data/dev.jsonl", rule[:1])
+    flags = "--max-steps", 90, "--eval-steps", 6, "--learning-rate", 3e-3, "--join-sentences", 0
+    result = train(*flags, "--set", "trigger_head=false", "--set", "token_dropout=0", dataset=tmp_path / "data")
+    scores = [float(found) for found in re.findall(r"^Step .* arg_c ([\d.]+)", result.err, re.MULTILINE)]
     assert max(scores) > scores[-1]
     evaluated = cli("evaluate", tmp_path / "out", "--dataset", tmp_path / "data", "--split", "dev", "--json")
     assert "given the gold triggers" in evaluated.err
