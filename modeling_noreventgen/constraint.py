@@ -28,13 +28,15 @@ def record_rule(grammar: Grammar, source: Source) -> Generator[Choices, int, Non
         arguments: Counter[tuple[str, Tokens]] = Counter()
         while bracket == grammar.open:
             role = yield from _label(roles)
-            is_attribute = role.startswith(ATTRIBUTE)
-            tokens, _ = ((), (yield only_close)) if is_attribute else (yield from _span(source, only_close))
-            arguments[role, tokens] += 1
-            count = arguments[role, tokens]
-            bracket = (
-                yield only_close if (count > 1 if is_attribute else _is_surplus(count, tokens, source)) else either
-            )
+            if role.startswith(ATTRIBUTE):
+                yield only_close
+                arguments[role, ()] += 1
+                is_repeat = arguments[role, ()] > 1
+            else:
+                tokens, _ = yield from _span(source, only_close)
+                arguments[role, tokens] += 1
+                is_repeat = _is_surplus(arguments[role, tokens], tokens, source)
+            bracket = yield only_close if is_repeat else either
         event = name, trigger, *arguments.items()
         events[event] += 1
         surplus += _is_surplus(events[event], max([trigger, *(tokens for _, tokens in arguments)], key=bool), source)

@@ -19,11 +19,11 @@ def backbone_fields(shape: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in _NOT_SHAPE}
 
 
-def build_backbone(auto_class: Any, config: Any, **options: Any) -> Any:
+def build_backbone(auto_class: Any, config: Any) -> Any:
     """Build, with untrained weights, the backbone that a rolecall config describes."""
     if OWN_CODE in config.backbone:
         config.backbone[OWN_CODE] = code = with_code(config.backbone[OWN_CODE])
         config_class, model_class = code.classes()
-        return model_class._from_config(config_class(**copy.deepcopy(config.backbone)), dtype=config.dtype, **options)
+        return model_class._from_config(config_class(**copy.deepcopy(config.backbone)), dtype=config.dtype)
     shape = AutoConfig.for_model(**copy.deepcopy(config.backbone))
-    return auto_class.from_config(shape, dtype=config.dtype, trust_remote_code=False, **options)
+    return auto_class.from_config(shape, dtype=config.dtype, trust_remote_code=False)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from rolecall.scoring.reliability import judged_scores
+from rolecall.scoring.reliability import Judged, judged_scores
 from rolecall_core.calibration import FINDING_SETTINGS, log_odds, mapped_score, own_scores
 from rolecall_core.record import Record, has_partial_triggers
 
@@ -18,8 +18,6 @@ LEAST_KEPT = 20  # a precision that rests on fewer events is not recorded
 TABLE_ROWS = 100
 LEAST_SLOPE = 0.05  # so that a map always rises
 
-Judged = Sequence[tuple[float, bool]]  # a score, and whether the prediction was right
-
 
 def fit_calibration(config: Any, gold: Sequence[Record], find: Callable[..., list[Record]]) -> dict[str, Any]:
     """Return `config.calibration`. `find` takes records and the pipeline's options."""
@@ -28,17 +26,16 @@ def fit_calibration(config: Any, gold: Sequence[Record], find: Callable[..., lis
     if getattr(config, "trigger_head", True):
         whole = [record for record in gold if not has_partial_triggers(record)]
         judged = _judge(whole, find, given_triggers=False)
-        if len(judged["events"]) >= LEAST_TO_FIT:
-            calibration["events"] = line = fit_line(judged["events"])
-            mapped = [(mapped_score(score, line), is_right) for score, is_right in judged["events"]]
-            calibration["held_out"] = precision_table(mapped, judged["gold"]["events"])
-            calibration["settings"] = {name: vars(config)[name] for name in FINDING_SETTINGS if name in vars(config)}
-            if len(judged["arguments"]) >= LEAST_TO_FIT:
-                calibration["arguments"] = fit_line(judged["arguments"])
-            elif judged["arguments"]:
-                unfitted.append("arguments")
-        else:
+        if len(judged["events"]) < LEAST_TO_FIT:
             return _report({}, ["events"])
+        calibration["events"] = line = fit_line(judged["events"])
+        mapped = [(mapped_score(score, line), is_right) for score, is_right in judged["events"]]
+        calibration["held_out"] = precision_table(mapped, judged["gold"]["events"])
+        calibration["settings"] = {name: vars(config)[name] for name in FINDING_SETTINGS if name in vars(config)}
+        if len(judged["arguments"]) >= LEAST_TO_FIT:
+            calibration["arguments"] = fit_line(judged["arguments"])
+        elif judged["arguments"]:
+            unfitted.append("arguments")
     if hasattr(config, "trigger_head"):
         arguments = _judge(gold, find, given_triggers=True)["arguments"]
         if len(arguments) >= LEAST_TO_FIT:
@@ -48,7 +45,7 @@ def fit_calibration(config: Any, gold: Sequence[Record], find: Callable[..., lis
     return _report(calibration, unfitted)
 
 
-def fit_line(judged: Judged) -> list[float]:
+def fit_line(judged: Sequence[Judged]) -> list[float]:
     """Platt scaling. Its targets stop short of 0 and 1, so a few examples that are all right do not claim certainty."""
     odds, right = np.array([log_odds(score) for score, _ in judged]), np.array([hit for _, hit in judged])
     targets = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
@@ -60,7 +57,7 @@ def fit_line(judged: Judged) -> list[float]:
     return [round(float(value), 5) for value in minimize(loss, [0.5, 0], bounds=[(LEAST_SLOPE, None), (None, None)]).x]
 
 
-def precision_table(judged: Judged, gold: int) -> list[list[float]]:
+def precision_table(judged: Sequence[Judged], gold: int) -> list[list[float]]:
     """Return rising least scores, each with the precision and the recall of the events that reach it."""
     scores, right = np.array(judged).T
     ranks = np.linspace(0, len(scores) - LEAST_KEPT, TABLE_ROWS, dtype=int)

@@ -79,7 +79,7 @@ def prepare(task: Task) -> Prepared:
     if hasattr(shape, OWN_CODE):
         _agree_on_ends(shape, tokenizer)
     brackets = _brackets(tokenizer, chosen, task.backbone)
-    attributes = task.settings.get("attributes", task.attributes)
+    attributes = task.attributes
     translations = built_in_translations(task.language) | dict(task.translations) if chosen.translate_labels else {}
     learnt = task.earlier.model.config.wording if task.earlier else {}
     wording = word_labels(task.schema, translations, attributes, learnt)

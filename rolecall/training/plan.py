@@ -62,6 +62,8 @@ class Task:
 
     @property
     def attributes(self) -> list[str]:
+        if "attributes" in self.settings:
+            return self.settings["attributes"]
         known = self.earlier.model.config.attributes if self.earlier else []
         new = [name for name in attributes_in(self.records) if label_key(name) not in map(label_key, known)]
         return [*known, *new] if self.settings.get("use_attributes", True) else []

@@ -65,7 +65,7 @@ def prepare(task: Task) -> Prepared:
     if task.earlier is None:
         check_guidable(backbone, tokenizer)
     settings = {**RECOMMENDED, "schema": task.schema, "mask_token_id": tokenizer.mask_token_id, **task.settings}
-    settings.setdefault("attributes", task.attributes)
+    settings["attributes"] = task.attributes
     if all(map(has_partial_triggers, records)):
         reason = "The training data labels only some of its triggers"
         if settings.setdefault("trigger_head", False):

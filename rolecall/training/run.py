@@ -110,8 +110,8 @@ def train(run: Run) -> None:
     except (ImportError, RuntimeError, ValueError) as error:
         raise RolecallError(f"Training cannot start with these flags: {error}") from error
     if checkpoint is None and trainer.is_world_process_zero():  # --overwrite: a resumed run must never find these
-        for earlier in whole_checkpoints(run.output_dir):
-            shutil.rmtree(earlier)
+        for stale in whole_checkpoints(run.output_dir):
+            shutil.rmtree(stale)
     trainer.augment(records if config.attributes else unmarked(records), language)
     _fit(trainer, checkpoint)
     trainer.choose_settings(run.settings.keys())
