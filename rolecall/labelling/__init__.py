@@ -1,0 +1,1 @@
+"""Getting labels: drafts from a language model, and what to label next."""
