@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from rolecall_core.occurrences import Candidates, distance_between, place_anchors
 from rolecall_core.record import Argument, Event, Invalid
 from rolecall_core.schema import one_value_each
 
@@ -12,9 +13,6 @@ from .grammar import Clause, Grammar, Phrase, Tokens
 from .source import Source
 
 Offsets = tuple[int, int]  # in the reading
-# In characters of distance from arguments: what it costs two events to share one occurrence of a repeated trigger,
-# and to stand in another order than they were written in.
-SHARING_COST, REORDERING_COST = 30, 10_000
 
 
 def add_events(
@@ -60,7 +58,7 @@ class _Grounding:
             for argument in clause.arguments:
                 self._reject("orphan", argument.tokens, role=argument.label)
         events: dict[object, tuple[Event, Offsets | None]] = {}
-        for clause, anchor in zip(clauses, self._place_anchors(clauses), strict=True):
+        for clause, anchor in zip(clauses, place_anchors(list(map(self._candidates, clauses))), strict=True):
             event = self._event(clause, anchor, probabilities)
             identity = event["type"], anchor, *((a["role"], a["start"], a["end"]) for a in event["arguments"])
             events.setdefault(identity if event["trigger"] else len(events), (event, anchor))
@@ -91,7 +89,7 @@ class _Grounding:
                     # Different words that the tokenizer cannot tell apart. Arguments are written in the text's order.
                     free = [at for at in free if all(at > other[:2] for other in placed)][:1] or free
                 nearest = min(
-                    free, key=lambda offsets: 0 if offsets == anchor != trigger else _distance(offsets, anchor)
+                    free, key=lambda offsets: 0 if offsets == anchor != trigger else distance_between(offsets, anchor)
                 )
                 placed[*nearest, phrase.label] = math.prod(probabilities[phrase.start : phrase.end + 1])
         event["arguments"] = [
@@ -99,36 +97,13 @@ class _Grounding:
         ]
         return event
 
-    def _place_anchors(self, clauses: list[Clause]) -> list[Offsets | None]:
-        """Choose each anchor's occurrence: in the order written, and near its arguments (a Viterbi search)."""
-        # For each place of the latest anchor: the least cost, and the places that give it, as a linked list.
-        paths: dict[Offsets, tuple[float, Any]] = {(-1, -1): (0, None)}
-        previous = None
-        for index, clause in enumerate(clauses):
-            arguments = [found for argument in clause.arguments if (found := self._find(argument))]
-            if self.grammar.use_triggers:
-                candidates = self._find(clause.head)
-            else:
-                candidates = arguments.pop(arguments.index(min(arguments, key=len))) if arguments else []
-            if not candidates:
-                continue
-            written = [phrase[:2] for phrase in (clause.head, *clause.arguments)]
-            sharing = REORDERING_COST if written == previous else SHARING_COST
-            steps = {}
-            for place in candidates:
-                costs = {
-                    at: cost + sharing * (at == place) + REORDERING_COST * (at > place)
-                    for at, (cost, _) in paths.items()
-                }
-                best = min(costs, key=costs.__getitem__)
-                distance = sum(min(_distance(offsets, place) for offsets in found) for found in arguments)
-                steps[place] = costs[best] + distance, (index, place, paths[best][1])
-            paths, previous = steps, written
-        places: list[Offsets | None] = [None] * len(clauses)
-        path = min(paths.values(), key=lambda path: path[0])[1]
-        while path:
-            index, places[index], path = path
-        return places
+    def _candidates(self, clause: Clause) -> Candidates:
+        arguments = [found for argument in clause.arguments if (found := self._find(argument))]
+        if self.grammar.use_triggers:
+            anchor = self._find(clause.head)
+        else:
+            anchor = arguments.pop(arguments.index(min(arguments, key=len))) if arguments else []
+        return Candidates(anchor, arguments, [phrase[:2] for phrase in (clause.head, *clause.arguments)])
 
     def _find(self, phrase: Phrase) -> list[Offsets]:
         """Return the whole-word occurrences of a span or, if it has none, those of its string."""
@@ -155,10 +130,3 @@ class _Grounding:
     def _reject(self, kind: str, tokens: Tokens, name: str | None = None, role: str | None = None) -> None:
         entry = Invalid(kind=kind, type=name, role=role, text=self._spell(tokens), sentence=self._sentence())
         self.document.record.setdefault("invalid", []).append(entry)
-
-
-def _distance(span: Offsets, trigger: Offsets | None) -> int:
-    """Count the characters between two spans. The trigger itself is the last choice for its own argument."""
-    if trigger is None:
-        return 0
-    return REORDERING_COST // 10 if span == trigger else max(span[0] - trigger[1], trigger[0] - span[1], 0)

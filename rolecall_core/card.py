@@ -20,6 +20,14 @@ class Source(TypedDict):
     on_hub: bool
 
 
+class Drafter(TypedDict):
+    """A language model that drafted labels of the training data."""
+
+    name: str  # never a path
+    documents: int
+    checked: int  # those of them that are marked as checked
+
+
 class Provenance(TypedDict):
     """How a checkpoint was trained, as `config.provenance`. It is published, so it holds no text and no path."""
 
@@ -31,6 +39,7 @@ class Provenance(TypedDict):
     settings: dict[str, Any]
     scores: NotRequired[dict[str, float]]  # F1 on validation data, of these very weights
     weak_documents: NotRequired[int]  # trained on beside the `documents`, with labels from a model
+    drafters: NotRequired[list[Drafter]]
     doubt: NotRequired[str]  # why the scores are not to be trusted
     changed: NotRequired[bool]  # whether the weights or the settings have changed since
 
@@ -107,6 +116,11 @@ def _training(provenance: Provenance, is_calibrated: bool) -> list[str]:
         f"- Backbone: {_plain(provenance['backbone']['name'])}\n"
         f"- Data: {provenance['documents']:,} documents of {_plain(provenance['data']['name'])}\n"
         + f"- Also {weak:,} model-labelled documents, which were not validated on\n" * bool(weak)
+        + "".join(
+            f"- The language model {_plain(each['name'])} drafted the labels of {each['documents']:,} of the training "
+            f"documents, of which {each['checked']:,} are marked as checked\n"
+            for each in provenance.get("drafters", ())
+        )
         + f"- Credit for the data: {_plain(provenance['credit']) or 'not stated'}",
         "## Scores",
     ]

@@ -7,8 +7,18 @@ from typing import Any, Literal
 
 from .errors import RolecallError
 from .offsets import SpanFinder, check_range, check_ranges
-from .record import INVALID_KINDS, Argument, Event, Invalid, Record
-from .values import check_integer, check_label, check_list, check_object, check_score, check_string, show
+from .quoted_events import QuotedEvents
+from .record import CHECKED, INVALID_KINDS, LABELLED_BY, Argument, Event, Invalid, Record
+from .values import (
+    check_integer,
+    check_label,
+    check_list,
+    check_object,
+    check_score,
+    check_string,
+    check_yes_or_no,
+    show,
+)
 
 MAX_CHARACTERS = 5_000_000
 MAX_EVENTS = 50_000
@@ -24,9 +34,12 @@ _LABEL_WORDS = ("event", "evt", "trigger", "argument", "annotation", "label", "r
 _Depth = Literal["text", "triggers", "arguments"]
 
 
-def check_record(raw: object, place: str) -> Record:
-    """Return a fresh, complete record, or raise a `RolecallError` that starts with `place`."""
-    return _check(raw, place, "arguments")
+def check_record(raw: object, place: str, *, lenient: bool = False) -> Record:
+    """Return a fresh, complete record, or raise a `RolecallError` that starts with `place`.
+
+    `lenient` is for predictions: a span that is given as a string may then occur several times, or not at all.
+    """
+    return _check(raw, place, "arguments", lenient)
 
 
 def check_input(raw: object, place: str, *, keep_events: bool) -> Record:
@@ -34,10 +47,13 @@ def check_input(raw: object, place: str, *, keep_events: bool) -> Record:
 
     Its events are ignored, or with `keep_events` their arguments alone. What is ignored is not checked.
     """
-    return _check({"text": raw} if isinstance(raw, str) else raw, place, "triggers" if keep_events else "text")
+    record = _check({"text": raw} if isinstance(raw, str) else raw, place, "triggers" if keep_events else "text")
+    for key in (CHECKED,) if keep_events else (CHECKED, LABELLED_BY):  # These spoke of the labels that are gone.
+        record.get("meta", {}).pop(key, None)
+    return record
 
 
-def _check(raw: object, place: str, depth: _Depth) -> Record:
+def _check(raw: object, place: str, depth: _Depth, lenient: bool = False) -> Record:
     identifier, number = None, 0
     try:
         fields = check_object(raw, _RECORD_KEYS, "a record", '{"text": "Acme hired Bo."}')
@@ -56,10 +72,12 @@ def _check(raw: object, place: str, depth: _Depth) -> Record:
         if depth == "arguments" and (invalid := check_list(fields.get("invalid"), '"invalid"')):
             record["invalid"] = [_check_invalid(entry, text) for entry in invalid]
         if depth != "text":
-            finder = SpanFinder(text)
+            finder = SpanFinder(text, lenient=lenient)
             for event in _raw_events(fields.get("events"), unknown):
                 number += 1
                 record["events"].append(_check_event(event, finder, depth))
+            if finder.left_unplaced:
+                record["events"] = QuotedEvents(record).place(record["events"])
     except RolecallError as error:
         place += "" if identifier is None else f" (id {show(identifier)})"
         place += f", event {number}" if number else ""
@@ -98,6 +116,8 @@ def _check_meta(meta: object, unknown: dict[str, Any]) -> dict[str, Any]:
     for key, value in unknown.items():
         if merged.setdefault(key, value) is not value and merged[key] != value:
             raise RolecallError(f'{show(key)} has one value in the record and another in its "meta". Rename one.')
+    if merged.get(CHECKED) is not None:
+        merged[CHECKED] = check_yes_or_no(merged[CHECKED], f'"{CHECKED}"')
     try:
         written = json.dumps(merged, ensure_ascii=False, default=str)
     except (TypeError, ValueError, RecursionError) as error:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .errors import RolecallError
+from .quoted_events import unplaced
 from .quotes import MOST_FOUND, Quotes, Range
 from .record import Span, span_at
 from .values import check_integer, check_list, check_string, show
@@ -12,10 +13,14 @@ _HOW_OFFSETS_COUNT = "Offsets count characters from 0, and the end is exclusive.
 
 
 class SpanFinder:
-    """Turns the spans of one text, as people write them, into complete ones."""
+    """Turns the spans of one text, as people write them, into complete ones.
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    If `lenient`, a span without offsets stays unplaced, to be placed along with the rest of its event.
+    """
+
+    def __init__(self, text: str, *, lenient: bool = False) -> None:
+        self.text, self._lenient = text, lenient and text != ""
+        self.left_unplaced = False
         self.quotes = Quotes(text)
 
     def span(self, fields: Mapping[str, Any], what: str) -> Span:
@@ -24,6 +29,9 @@ class SpanFinder:
         if quote is not None and type(quote) is not str:
             check_string(quote, f'the "text" of the {what}')
         if start is None and end is None and quote is not None:
+            if self._lenient:
+                self.left_unplaced = True
+                return unplaced(check_string(quote, f'the "text" of the {what}'))
             return span_at(self.text, *self._find(quote.strip(), what))
         if type(start) is not int or type(end) is not int:
             start, end = _check_offsets(start, end, quote, what)

@@ -20,16 +20,16 @@ _ADDRESS = re.compile(r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
 class Quotes:
     """The text is read only once a quotation needs it, which on clean data is never."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, most: int | None = MOST_FOUND) -> None:
+        self._text, self._most = text, most
         self._found: dict[tuple[str, Range | None], list[Range]] = {}
 
     def find(self, quote: str, within: Range | None = None) -> list[Range]:
-        """Return the first few places of a quotation as whole words. A single place with its very spelling wins."""
+        """Return the first `most` places of a quotation as whole words. A single place with its very spelling wins."""
         if (quote, within) not in self._found:
             start, end = within or (0, len(self._text))
             alike = self._written.find(quote, start, end)
-            exact = list(islice((at for at in alike if self._text[at[0] : at[1]] == quote), MOST_FOUND))
+            exact = list(islice((at for at in alike if self._text[at[0] : at[1]] == quote), self._most))
             self._found[quote, within] = exact if len(exact) == 1 else self._find_as_read(quote, start, end) or exact
         return self._found[quote, within]
 
@@ -44,7 +44,7 @@ class Quotes:
         start, end = self._reading.from_original(start, end)
         read = TextReading(quote).text
         for places in self._attempts(quote, read, start, end):
-            if found := [self._reading.to_original(*place) for place in islice(places, MOST_FOUND)]:
+            if found := [self._reading.to_original(*place) for place in islice(places, self._most)]:
                 return found
         return []
 

@@ -27,8 +27,10 @@ class Event(TypedDict):
     sentence: NotRequired[list[int]]  # [start, end], which places an event that has no trigger
 
 
-# An orphan is an argument of an event whose type is invalid.
-INVALID_KINDS = ("type", "trigger", "role", "argument", "orphan", "unfinished", "malformed")
+# An event is left out for its type ("type"), or for its trigger ("event"). An orphan is an argument of such an event.
+INVALID_KINDS = ("type", "event", "trigger", "role", "argument", "orphan", "unfinished", "malformed")
+# Keys of `meta`: the language model that drafted a record's labels, and whether a person has checked them since.
+LABELLED_BY, CHECKED = "labelled_by_model", "labels_checked"
 
 
 class Invalid(TypedDict):
@@ -64,6 +66,16 @@ def span_at(text: str, start: int, end: int) -> Span:
 def has_partial_triggers(record: Record) -> bool:
     """Whether only some of the text's events are labelled, so that a word without a label may still be a trigger."""
     return record.get("meta", {}).get("partial_triggers") is True
+
+
+def is_checked(record: Record) -> bool:
+    return record.get("meta", {}).get(CHECKED) is True
+
+
+def is_unchecked_prediction(record: Record) -> bool:
+    """Whether the labels are a model's, as its name or its scores show, and nobody has marked them as checked."""
+    is_a_models = record.get("meta", {}).get(LABELLED_BY) or any("score" in event for event in record["events"])
+    return bool(is_a_models) and not is_checked(record)
 
 
 def likely_events(record: Record, least: float) -> list[Event]:

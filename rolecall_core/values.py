@@ -83,6 +83,16 @@ def check_integer(value: object, what: str) -> int:
     raise RolecallError(f"{what} must be a whole number, but it is {show(value)}.")
 
 
+def check_yes_or_no(value: object, what: str) -> bool:
+    """Accept true and false, and also what people type or tick in a spreadsheet."""
+    word = str(value).strip().lower()
+    if word in ("true", "yes", "y", "x", "1", "1.0", "ok", "ja", "✓", "✔"):
+        return True
+    if word in ("false", "no", "n", "0", "0.0", "nei", ""):
+        return False
+    raise RolecallError(f"{what} must be yes or no, but it is {show(value)}.")
+
+
 def check_score(value: Any) -> float:
     if isinstance(value, str):
         with suppress(ValueError):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataset_scripts.formats.csv_spans import RowSpans
 from dataset_scripts.io.label_spellings import Spellings
 from rolecall_core.errors import RolecallError
+from rolecall_core.quoted_events import is_unplaced
 from rolecall_core.record import Argument, Event
 from rolecall_core.schema import label_key
 from rolecall_core.values import check_label, check_score, show
@@ -17,10 +18,10 @@ _ARGUMENT_COLUMNS = {"role", "argument", "argument_start", "argument_end"}
 class RowEvents:
     """One document's events, as its rows add to them."""
 
-    def __init__(self, text: str, spellings: Spellings) -> None:
+    def __init__(self, text: str, spellings: Spellings, *, lenient: bool = False) -> None:
         self._spellings = spellings
         self.found: list[Event] = []
-        self._spans = RowSpans(text)
+        self._spans = RowSpans(text, lenient=lenient)
         self._by_id: dict[str, Event] = {}
         self._by_trigger: dict[str, list[Event]] = {}
         self._above: Event | None = None
@@ -52,9 +53,9 @@ class RowEvents:
             raise RolecallError(f'the row has no "type". Give it one, or for no event also empty {filled}.')
         event_type = check_label(cells["type"], 'the "type"')
         event = Event(type=event_type, trigger=self._spans.span(cells, "trigger"), arguments=[])
-        if event["trigger"] is None:
-            if "sentence" not in cells:
-                raise RolecallError('the event has no "trigger". Give its words, or for no event leave "type" empty.')
+        if event["trigger"] is None and "sentence" not in cells:
+            raise RolecallError('the event has no "trigger". Give its words, or for no event leave "type" empty.')
+        if "sentence" in cells and (event["trigger"] is None or is_unplaced(event["trigger"])):
             event["sentence"] = list(self._spans.sentence(cells["sentence"]))
         return event
 

@@ -12,13 +12,15 @@ from dataset_scripts.io.split_folders import SPLIT_OF
 from dataset_scripts.io.xlsx_rows import Sheet, read_sheets
 from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import Record
-from rolecall_core.values import show
+from rolecall_core.quoted_events import QuotedEvents
+from rolecall_core.record import CHECKED, Record
+from rolecall_core.values import check_yes_or_no, show
 
 SUFFIXES = (".csv", ".tsv")
 COLUMNS = (
     *("document", "id", "text", "sentence", "event_id", "type", "trigger", "role", "argument", "attributes"),
     *("trigger_start", "trigger_end", "argument_start", "argument_end", "event_score", "argument_score", "meta"),
+    CHECKED,
 )
 WORD_COLUMNS = ("text", "sentence", "type", "trigger", "role", "argument", "attributes")
 
@@ -137,7 +139,8 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
     reading.note(
         "Texts read with the line ends that their offsets count, LF or CRLF", rows[0].place, record["text"] != saved
     )
-    events, sound = RowEvents(record["text"], reading.spellings), 0
+    events, sound = RowEvents(record["text"], reading.spellings, lenient=reading.lenient), 0
+    marks = set()
     for place, cells, _, fault in rows:
         with reading.row(place):
             if fault:
@@ -148,9 +151,15 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
                 )
             if reading.needs_labels:
                 events.add(cells, place)
+                marks |= {check_yes_or_no(cells[CHECKED], f'"{CHECKED}"')} if CHECKED in cells else set()
             sound += 1
         check_event_count(len(events.found))
-    return check_record({**record, "events": events.found}, rows[0].place) if sound == len(rows) else None
+    if sound < len(rows):
+        return None
+    if marks:
+        record.setdefault("meta", {})[CHECKED] = all(marks)
+    found = QuotedEvents(record).place(events.found) if reading.lenient else events.found
+    return check_record({**record, "events": found}, rows[0].place)
 
 
 def _text_as_labelled(saved: str, rows: list[Row]) -> str:

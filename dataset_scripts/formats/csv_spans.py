@@ -6,6 +6,7 @@ from functools import cached_property
 
 from rolecall_core.errors import RolecallError
 from rolecall_core.offsets import SpanFinder, check_range
+from rolecall_core.quoted_events import unplaced
 from rolecall_core.record import Span, span_at
 from rolecall_core.sentences import split_sentences
 from rolecall_core.values import show
@@ -15,10 +16,10 @@ NUMBER_OR_RANGE = re.compile(r"(\d{1,9})(?:[.,]0)?|\[(\d{1,9}), ?(\d{1,9})\]")
 
 
 class RowSpans:
-    """Places the spans that rows give for one text."""
+    """Places the spans that rows give for one text. If `lenient`, those without one clear place stay unplaced."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, *, lenient: bool = False) -> None:
+        self.text, self._lenient = text, lenient
         self._finder = SpanFinder(text)
 
     def span(self, cells: Mapping[str, str], what: str) -> Span | None:
@@ -72,6 +73,8 @@ class RowSpans:
         places = self._finder.quotes.find(quote, scope)
         if len(places) == 1:
             return span_at(self.text, *places[0])
+        if self._lenient:
+            return unplaced(quote)
         if not places and what == "trigger" and scope not in (None, (0, len(self.text))):
             raise RolecallError(f"trigger {show(quote)} is not a word of the row's sentence. Correct either cell.")
         try:

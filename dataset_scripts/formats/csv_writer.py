@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from dataset_scripts.formats.csv_reader import COLUMNS, WORD_COLUMNS
 from dataset_scripts.formats.csv_spans import NUMBER_OR_RANGE, RowSpans
 from dataset_scripts.io.cell_escapes import EXCEL_CELL_LIMIT, excel_length, guard
-from rolecall_core.record import Event, Record, Span, to_row
+from rolecall_core.record import CHECKED, Event, Record, Span, to_row
 
 logger = logging.getLogger("rolecall")
 
@@ -48,13 +48,21 @@ def _documents(records: Iterable[Record]) -> Iterator[list[dict[str, Any]]]:
     """Yield each record's rows."""
     left_out: set[str] = set()
     for number, record in enumerate(records, start=1):
-        meta = to_row(record)["meta"]
-        shared = {"document": number, "id": record.get("id"), "text": record["text"], "meta": meta}
+        shared = {"document": number, "id": record.get("id"), "text": record["text"], **_meta_cells(record)}
         yield [shared | row for row in _event_rows(record)] or [shared]
         left_out |= record.keys() & {"sentences", "words", "invalid"}
     if left_out:
         names = " or ".join(sorted(left_out))
         logger.warning("A table has no column for the records' %s. JSON Lines keeps all.", names)
+
+
+def _meta_cells(record: Record) -> dict[str, Any]:
+    """Whether the labels were checked stands in its own column alone, so that emptying that takes the mark back."""
+    meta = record.get("meta", {})
+    if meta.get(CHECKED) is None:
+        return {"meta": to_row(record)["meta"]}
+    rest = {key: value for key, value in meta.items() if key != CHECKED}
+    return {"meta": json.dumps(rest, ensure_ascii=False) if rest else None, CHECKED: "yes" if meta[CHECKED] else "no"}
 
 
 def _event_rows(record: Record) -> Iterator[dict[str, Any]]:

@@ -9,6 +9,7 @@ from dataset_scripts.io.json_rows import Rows
 from dataset_scripts.io.reading import PlacedRecords, Reading
 from rolecall_core.errors import RolecallError
 from rolecall_core.offsets import SpanFinder
+from rolecall_core.record import CHECKED, LABELLED_BY
 from rolecall_core.values import check_integer, check_label, check_list, check_string, show
 
 # The names of the controls in the labelling config that goes with pre-annotations.
@@ -36,7 +37,8 @@ def _tasks(rows: Rows, reading: Reading) -> Iterator[Task]:
                 reading.note("Tasks left out, as nobody has submitted an annotation", place)
                 continue
             with reading.row(place):
-                yield _read_task(place, _record_fields(task), annotation, reading)
+                fields = _record_fields(task)
+                yield _read_task(place, _as_checked(fields) if annotation else fields, annotation, reading)
 
 
 def _reviewed(task: Fields, place: str, reading: Reading) -> Fields | None:
@@ -61,6 +63,12 @@ def _record_fields(task: Fields) -> dict[str, Any]:
             raise RolecallError('the task\'s "data" has no "text". Rename the key that holds the document to "text".')
         data["text"] = data.pop(strings[0])
     return {"id": task.get("id"), **data}
+
+
+def _as_checked(fields: dict[str, Any]) -> dict[str, Any]:
+    """Whoever submits an annotation of a model's draft has checked it."""
+    meta = fields.get("meta")
+    return {**fields, "meta": {**meta, CHECKED: True}} if isinstance(meta, dict) and LABELLED_BY in meta else fields
 
 
 def _read_task(place: str, fields: dict[str, Any], annotation: Fields | None, reading: Reading) -> Task:

@@ -1,7 +1,7 @@
 """Records as Label Studio tasks with pre-annotations, and the labelling config that shows them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -24,16 +24,21 @@ def task_lines(records: Iterable[Record]) -> Iterator[str]:
 
 def labelling_config(records: Sequence[Record]) -> str:
     events = [event for record in records for event in record["events"]]
+    return config_for(
+        {event["type"] for event in events} or {"Event"},  # to rename
+        {argument["role"] for event in events for argument in event["arguments"]},
+        {mark for event in events for mark in event.get("attributes", [])},
+    )
+
+
+def config_for(types: Collection[str], roles: Collection[str], attributes: Collection[str]) -> str:
     view = Element("View")
-    for name, labels in {
-        TRIGGER: {event["type"] for event in events} or {"Event"},  # to rename
-        ARGUMENT: {argument["role"] for event in events for argument in event["arguments"]},
-    }.items():
+    for name, labels in {TRIGGER: types, ARGUMENT: roles}.items():
         if labels:  # Label Studio rejects a config with an empty list.
             control = SubElement(view, "Labels", name=name, toName=TEXT)
             control.extend(Element("Label", value=label) for label in sorted(labels))
     SubElement(view, "Text", name=TEXT, value="$text")
-    if marks := sorted({mark for event in events for mark in event.get("attributes", [])}):
+    if marks := sorted(attributes):
         control = SubElement(view, "Choices", name=ATTRIBUTES, toName=TEXT, perRegion="true", choice="multiple")
         control.extend(Element("Choice", value=mark) for mark in marks)
     indent(view)

@@ -8,4 +8,4 @@ from rolecall_core.checks import check_record
 def read(rows: Rows, reading: Reading) -> PlacedRecords:
     for place, row in rows:
         with reading.row():
-            yield place, check_record(row, place)
+            yield place, check_record(row, place, lenient=reading.lenient)

@@ -30,6 +30,7 @@ class Reading:
     needs_labels: bool = True  # Documents to predict on need none.
     faults: list[str] | None = None  # Without a list to collect them in, the first fault is raised.
     errors: str = "strict"  # With "surrogateescape", a byte that is not text spoils its row and not its file.
+    lenient: bool = False  # In predictions, a span's string may occur several times, or not at all.
     broken_files: int = 0  # how many of the faults left the rest of a file unread
     notes: dict[str, tuple[int, str]] = field(default_factory=dict)  # how often, and where first
     spellings: Spellings = field(default_factory=Spellings)  # of labels that the records do not show

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 import rolecall
-from rolecall.data.corpus import read_split
+from rolecall.data.corpus import read_predictions, read_split
+from rolecall.data.held_out import warn_of_doubt
 
 from .options import FORMAT_HELP, MinScoreOption
 from .page_files import announce, check_page_file
@@ -37,7 +38,8 @@ def analyze(
     if output is not None:
         check_page_file(output, [gold, *predictions])
     expected = read_split(gold, format, encoding)
-    found = dict(zip(_names(predictions), map(read_split, predictions), strict=True))
+    warn_of_doubt(expected)
+    found = dict(zip(_names(predictions), map(read_predictions, predictions), strict=True))
     figures = rolecall.analyze(expected, found, min_score=min_score)
     for name, system in figures["systems"].items():
         errors = [f"{100 * each['error']:.1f} points for {level}" for level, each in system["calibration"].items()]

@@ -6,7 +6,8 @@ import typer
 
 from rolecall.cli.options import FORMAT_HELP, MinScoreOption
 from rolecall.cli.score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
-from rolecall.data.corpus import read_split
+from rolecall.data.corpus import read_predictions, read_split
+from rolecall.data.held_out import warn_of_doubt
 from rolecall.scoring import scorer
 
 
@@ -21,6 +22,7 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score predicted events against gold."""
-    expected, found = read_split(gold, format, encoding), read_split(predictions)
+    expected, found = read_split(gold, format, encoding), read_predictions(predictions)
+    warn_of_doubt(expected)
     print_scores(scorer.score(expected, found, match=match.value, by=by, min_score=min_score), as_json=as_json)
     report_invalid(found)

@@ -72,7 +72,8 @@ def report_invalid(predictions: Sequence[Record]) -> None:
         logger.warning(
             "Invalid generations: %d types and %d triggers in %d events; %d roles and %d spans in %d arguments. "
             "%d records were unfinished, and %d stretches malformed.",
-            *(invalid["type"], invalid["trigger"], len(events) + invalid["type"], invalid["role"], invalid["argument"]),
+            *(invalid["type"], invalid["trigger"] + invalid["event"], len(events) + invalid["type"] + invalid["event"]),
+            *(invalid["role"], invalid["argument"]),
             sum(len(event["arguments"]) for event in events) + len(extra_predictions("arg_c", entries)),
             *(invalid["unfinished"], invalid["malformed"]),
         )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.data.corpus import read_split
+from rolecall.data.corpus import read_predictions, read_split
 from rolecall.data.shard_sample import draw, sample_folder
 from rolecall.data.shards import is_output, written_shards
 from rolecall.scoring.pairing import pair_documents
@@ -47,7 +47,7 @@ def view(
         shards, planned = written_shards(path)
         notes += [f"The run is unfinished: it has {len(shards):,} of its {planned:,} shards."] * (len(shards) < planned)
     else:
-        found = read_split(records, format, encoding, unique_ids=False) if gold is None else read_split(records)
+        found = read_split(records, format, encoding, unique_ids=False) if gold is None else read_predictions(records)
         if gold is not None:
             expected = read_split(gold, format, encoding)
             found = [predicted for _, predicted in pair_documents(expected, found)]

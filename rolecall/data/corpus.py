@@ -55,14 +55,15 @@ def read_corpus(
     keep_faults: bool = False,
     unique_ids: bool = True,
     respell: bool = True,
+    lenient: bool = False,
 ) -> Corpus:
     """Read and check a corpus. A file, or a folder without splits, is the split `train`.
 
     Faulty rows are an error, or with `keep_faults` are left out and listed in the result. With `respell`, each
-    label gets its commonest spelling in all splits.
+    label gets its commonest spelling in all splits. `lenient` is as in `check_record`.
     """
     faults: list[str] = []
-    reading, format = Reading(encoding, faults=faults), check_format(format)
+    reading, format = Reading(encoding, faults=faults, lenient=lenient), check_format(format)
     if name := corpus_name(name_or_path):
         if format is not None:
             raise RolecallError(f"{name_or_path} has its own format. Leave out --format, which is for paths.")
@@ -91,16 +92,25 @@ def read_corpus(
 
 
 def read_split(
-    path: Location, format: str | None = None, encoding: str = "utf-8", *, unique_ids: bool = True
+    path: Location,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    *,
+    unique_ids: bool = True,
+    lenient: bool = False,
 ) -> list[Record]:
     """Labels keep their spelling, since the scorer respells gold and predictions together."""
-    splits = read_corpus(path, format=format, encoding=encoding, unique_ids=unique_ids, respell=False).splits
+    splits = read_corpus(path, None, format, encoding, unique_ids=unique_ids, respell=False, lenient=lenient).splits
     if len(splits) > 1:
         raise RolecallError(
             f"{path} holds several splits ({', '.join(splits)}), and one is needed. "
             "Name one file, or write one with `rolecall convert --split`."
         )
     return next(iter(splits.values()), [])
+
+
+def read_predictions(path: Location) -> list[Record]:
+    return read_split(path, lenient=True)
 
 
 def corpus_name(name_or_path: Location) -> str | None:

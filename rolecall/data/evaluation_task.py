@@ -7,7 +7,7 @@ from typing import Any
 from rolecall_core.record import Event, Record, has_partial_triggers
 
 from .corpus import Corpus
-from .held_out import doubt_about, unseen_part
+from .held_out import unseen_part, warn_of_doubt
 
 logger = logging.getLogger("rolecall")
 
@@ -35,8 +35,7 @@ def fair_task(config: Any, gold: list[Record], given_triggers: bool) -> tuple[li
             "Only the folder that training wrote knows which documents the model was trained on, so this copy is "
             "scored on all that it is given. To score the held-out part of the training data, evaluate that folder."
         )
-    if doubt := doubt_about(gold):
-        logger.warning("These scores are not to be trusted: %s.", doubt)
+    warn_of_doubt(gold)
     if not given_triggers and not getattr(config, "trigger_head", True):
         logger.info("The model has no trigger head, so it is given the gold triggers.")
         return gold, True

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NotRequired, TypedDict
 
-from rolecall_core.record import Record
+from rolecall_core.record import CHECKED, Record, is_unchecked_prediction
 
 logger = logging.getLogger("rolecall")
 
@@ -29,11 +29,11 @@ def hold_out(records: Sequence[Record], seen: Collection[str] = ()) -> list[int]
     """Choose a tenth of the documents, whatever the seed.
 
     Copies of a text stay together, and every type and role keeps an example in training. Where there are enough others,
-    documents are passed over if they carry a model's scores, or if their digests are among those `seen` in training.
+    documents are passed over if they have a model's unchecked labels, or their digests are among those `seen` before.
     """
     copies = defaultdict(list)
     for index, record in enumerate(records):
-        copies[_digest(record["text"])].append(index)
+        copies[text_digest(record["text"])].append(index)
     wanted = min(int(len(copies) * HELD_OUT_SHARE), MOST_HELD_OUT)
     groups = [[records[index] for index in indices] for _, indices in sorted(copies.items())]
     fair = [group for group in groups if not doubt_about(group, seen)]
@@ -45,7 +45,7 @@ def hold_out(records: Sequence[Record], seen: Collection[str] = ()) -> list[int]
         some = _choose(eventful, records, min(round(wanted * share), len(eventful) // 2))
         if some and len(some) >= min(round(wanted * share), ENOUGH_HELD_OUT):
             chosen = some + empty[: round(len(some) * (1 - share) / share)]
-    return sorted(index for group in chosen for index in copies[_digest(group[0]["text"])])
+    return sorted(index for group in chosen for index in copies[text_digest(group[0]["text"])])
 
 
 def _choose(groups: Sequence[list[Record]], records: Sequence[Record], wanted: int) -> list[list[Record]]:
@@ -67,13 +67,18 @@ def _has_events(records: Sequence[Record]) -> bool:
 
 def doubt_about(gold: Sequence[Record], seen: Collection[str] = ()) -> str:
     """Say why these documents would flatter a model, or nothing if they would not."""
-    scored = sum(any("score" in event for event in record["events"]) for record in gold)
-    known = sum(_digest(record["text"]) in seen for record in gold) if seen else 0
+    unchecked = sum(map(is_unchecked_prediction, gold))
+    known = sum(text_digest(record["text"]) in seen for record in gold) if seen else 0
     reasons = {
-        "carry a model's scores, so their labels may be predictions that nobody checked": scored,
+        f"carry a model's scores or name, and are not marked as checked under {CHECKED}": unchecked,
         "were trained on by the model that this one starts from": known,
     }
     return "; ".join(f"{count:,} of the {len(gold):,} documents {reason}" for reason, count in reasons.items() if count)
+
+
+def warn_of_doubt(gold: Sequence[Record]) -> None:
+    if doubt := doubt_about(gold):
+        logger.warning("These scores are not to be trusted: %s.", doubt)
 
 
 def describe(
@@ -84,10 +89,10 @@ def describe(
     seen: Collection[str] = (),
 ) -> TrainingData:
     def digests(records: Sequence[Record]) -> str:
-        return " ".join(sorted({_digest(record["text"]) for record in records})[:MOST_HELD_OUT])
+        return " ".join(sorted({text_digest(record["text"]) for record in records})[:MOST_HELD_OUT])
 
     used = *trained, *held_out, *validation, *weak
-    everything = _digest(json.dumps([[record["text"], record["events"]] for record in used]))
+    everything = text_digest(json.dumps([[record["text"], record["events"]] for record in used]))
     data = TrainingData(fingerprint=everything, trained=digests(trained), held_out=digests(held_out))
     if also := [*digests(weak).split(), *sorted(seen)]:
         data["also_trained"] = " ".join(also)
@@ -100,7 +105,7 @@ def trained_digests(data: TrainingData | None) -> set[str]:
 
 def unseen_part(gold: list[Record], data: TrainingData) -> list[Record]:
     """Given the data that a model was trained on, even reordered or added to, return the part that was held out."""
-    digests = [_digest(record["text"]) for record in gold]
+    digests = [text_digest(record["text"]) for record in gold]
     trained, held_out = set(data["trained"].split()), set(data["held_out"].split())
     seen = trained.intersection(digests)
     if 2 * len(seen) > len(trained) and not held_out.isdisjoint(digests):
@@ -117,7 +122,7 @@ def unseen_part(gold: list[Record], data: TrainingData) -> list[Record]:
     return gold
 
 
-def _digest(text: str) -> str:
+def text_digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

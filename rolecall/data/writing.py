@@ -78,6 +78,11 @@ def refuse_overwriting(inputs: Iterable[Path], output: Path | None) -> None:
             )
 
 
+def refuse_inside(inputs: Iterable[Path], output: Path) -> None:
+    if folder := next((path for path in inputs if path.resolve() in output.resolve().parents), None):
+        raise RolecallError(f"{output} is in {folder}, so the next run would read it. Choose an output outside that.")
+
+
 def check_output(
     path: Path | None, to: OutputFormat | None = None, delimiter: str | None = None
 ) -> tuple[OutputFormat, str]:

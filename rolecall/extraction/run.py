@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import rolecall
 from rolecall.data.shards import FORMAT_VERSION, REJECTS, Manifest
-from rolecall.data.writing import refuse_overwriting
-from rolecall_core.errors import RolecallError
+from rolecall.data.writing import refuse_inside, refuse_overwriting
 from rolecall_core.record import Record
 
 from .cluster import Cluster
@@ -110,12 +109,8 @@ def into_stream(
 ) -> Outcome:
     """A pipe gets its first records without waiting for a survey of the whole input."""
     is_file = path is not None and (path.is_file() or not path.exists())
-    if (
-        path
-        and is_file
-        and (folder := next((s for s in documents.sources if s.resolve() in path.resolve().parents), None))
-    ):
-        raise RolecallError(f"{path} is in {folder}, so the next run would read it. Choose an output outside that.")
+    if path and is_file:
+        refuse_inside(documents.sources, path)
     found, rejects_file = survey(documents, limit) if limit or is_file else None, None
     if path and found and is_file:
         rejects_file = path.with_name(f"{path.name}.rejects.jsonl")

@@ -14,7 +14,15 @@ from rolecall.scoring.invalid import count_invalid
 from rolecall.scoring.matching import Comparison
 from rolecall.scoring.pairing import pair_documents
 from rolecall.scoring.reliability import calibration_error, judge_documents
-from rolecall.scoring.scorer import Counts, check_side, compare_all, keep_likely, main_keys, score_documents
+from rolecall.scoring.scorer import (
+    Counts,
+    check_predictions,
+    check_side,
+    compare_all,
+    keep_likely,
+    main_keys,
+    score_documents,
+)
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import INVALID_KINDS, Record
 
@@ -39,7 +47,7 @@ def analyze(gold: Records, predictions: Records | Mapping[str, Records], *, min_
     systems, counts = {}, {}
     for name, records in named.items():
         try:
-            found = check_side(records, "prediction")  # type: ignore[arg-type]
+            found = check_predictions(records)  # type: ignore[arg-type]
             pairs = pair_documents(expected, keep_likely(found, min_score))
         except RolecallError as error:
             raise RolecallError(f"{name}: {error}") from None

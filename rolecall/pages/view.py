@@ -26,8 +26,9 @@ def render(records: Records, gold: Records | None = None, *, title: str = "Event
     With `gold`, each event, argument and attribute is marked correct, missed or spurious. `min_score` leaves out the
     records' events and arguments that score less, and nothing of the gold.
     """
-    found, expected = _checked(records, "record"), None if gold is None else _checked(gold, "gold document")
-    if expected is not None:
+    found, expected = _checked(records, "record", lenient=gold is not None), None
+    if gold is not None:
+        expected = _checked(gold, "gold document")
         found = [predicted for _, predicted in pair_documents(expected, found)]
     return page_of(dict(enumerate(found)), expected, title, min_score)
 
@@ -83,8 +84,9 @@ def page_of(
     )
 
 
-def _checked(records: Records, side: str) -> list[Record]:
-    return check_side([records] if isinstance(records, Mapping) and "text" in records else records, side)  # type: ignore[arg-type]
+def _checked(records: Records, side: str, *, lenient: bool = False) -> list[Record]:
+    several: Any = [records] if isinstance(records, Mapping) and "text" in records else records
+    return check_side(several, side, lenient=lenient)
 
 
 def _filtered_by(event: Shown, types: Mapping[str, int], attributes: Mapping[str, int]) -> list[Any]:

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from rolecall_core.record import Invalid, Record
 
+# An event with an invalid "trigger" is among the events, without one, so `evt_c` has counted it already.
+_COUNTED_IN = {"arg": ("role", "argument", "orphan"), "trg": ("type", "event", "trigger"), "evt": ("type", "event")}
+
 
 def count_invalid(predictions: Iterable[Record]) -> Counter[str]:
     return Counter(entry["kind"] for record in predictions for entry in record.get("invalid", ()))
@@ -12,6 +15,4 @@ def count_invalid(predictions: Iterable[Record]) -> Counter[str]:
 
 def extra_predictions(key: str, invalid: Iterable[Invalid]) -> list[Invalid]:
     """Return the invalid generations that a key of the scorer counts as wrong predictions."""
-    # An event with an invalid trigger is among the events, without one, so `evt_c` has counted it already.
-    kinds = {"arg": ("role", "argument", "orphan"), "trg": ("type", "trigger"), "evt": ("type",)}.get(key[:3], ())
-    return [entry for entry in invalid if entry["kind"] in kinds]
+    return [entry for entry in invalid if entry["kind"] in _COUNTED_IN.get(key[:3], ())]

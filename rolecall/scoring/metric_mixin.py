@@ -11,7 +11,7 @@ from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import has_partial_triggers
 
-from .scorer import DETECTION_KEYS, check_side, score
+from .scorer import DETECTION_KEYS, check_predictions, check_side, score
 
 INPUTS = """
 Args:
@@ -37,7 +37,7 @@ class EventMetricMixin:
 
     def add_batch(self, *, predictions: Iterable[Mapping[str, Any]], references: Iterable[Mapping[str, Any]]) -> None:
         """Add predicted records, and as many gold ones."""
-        found, gold = check_side(predictions, "prediction"), check_side(references, "gold document")
+        found, gold = check_predictions(predictions), check_side(references, "gold document")
         if len(found) != len(gold):
             raise RolecallError(
                 f"Got {len(found)} predictions for {len(gold)} references. "
@@ -50,7 +50,7 @@ class EventMetricMixin:
     def add(self, *, prediction: Any = None, reference: Any = None, **plural: Any) -> None:
         """Add one predicted record, and one gold one."""
         # `evaluate.combine` passes the one pair as `predictions` and `references`.
-        found = check_record(plural.pop("predictions", prediction), "the prediction")
+        found = check_record(plural.pop("predictions", prediction), "the prediction", lenient=True)
         gold = check_record(plural.pop("references", reference), "the gold document")
         super().add(prediction=json.dumps(found), reference=json.dumps(gold), **plural)  # type: ignore[misc]
 

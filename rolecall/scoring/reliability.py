@@ -9,7 +9,7 @@ import numpy as np
 
 from .matching import Comparison, Item, Mention, attached_pairs, items_of, match_items
 from .pairing import pair_documents
-from .scorer import Counts, check_side, compare_all, main_keys
+from .scorer import Counts, check_predictions, check_side, compare_all, main_keys
 
 BINS = 10
 
@@ -43,7 +43,7 @@ def judged_scores(gold: Iterable[Mapping[str, Any]], predictions: Iterable[Mappi
     where predictions compete for one gold event, the highest wins. So the events at or above any threshold are those
     that the scorer counts after that `--min-score`. Gold that labels only some triggers judges no events.
     """
-    pairs = pair_documents(check_side(gold, "gold document"), check_side(predictions, "prediction"))
+    pairs = pair_documents(check_side(gold, "gold document"), check_predictions(predictions))
     return judge_documents(*compare_all(pairs))
 
 

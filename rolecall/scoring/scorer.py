@@ -69,14 +69,15 @@ def score(
     if the gold labels only some triggers, and `attr_c` if no event has an attribute. `match="text"` compares multisets
     of strings in each sentence instead of offsets. `by="type"`, `"role"` or `"attribute"` adds `by_type`, `by_role` or
     `by_attribute`, the same six numbers for each label, to the keys that compare that label. `min_score` leaves out
-    the predicted events and arguments that score less.
+    the predicted events and arguments that score less. A predicted string that is repeated in the text takes the
+    occurrence nearest its trigger, and one that is absent counts as wrong.
     """
     if match not in ("offsets", "text"):
         raise RolecallError(f'match must be "offsets" or "text", not {match!r}.')
     if by not in (None, *_KEYS_BY_LABEL):
         raise RolecallError(f'by must be "type", "role" or "attribute", not {by!r}.')
     by_text = match == "text"
-    expected, found = check_side(gold, "gold document"), check_side(predictions, "prediction")
+    expected, found = check_side(gold, "gold document"), check_predictions(predictions)
     documents, keys = compare_all(pair_documents(expected, keep_likely(found, min_score)), by_text)
     if by == "attribute" and "attr_c" not in keys:
         logger.warning("No event has an attribute, so there are no scores by attribute.")
@@ -130,14 +131,18 @@ def keep_likely(predictions: list[Record], min_score: float) -> list[Record]:
     return [above_score(record, min_score) for record in predictions]
 
 
-def check_side(records: Iterable[Mapping[str, Any]], side: str) -> list[Record]:
+def check_side(records: Iterable[Mapping[str, Any]], side: str, *, lenient: bool = False) -> list[Record]:
     """Return the gold documents or the predictions as complete records. `side` names one of them in errors."""
     if isinstance(records, str | Mapping) or not isinstance(records, Iterable):
         raise RolecallError(
             f"Expected a list of {side}s, but got a {type(records).__name__}. "
             'Pass records, such as [record] or load_dataset(path)["test"].'
         )
-    return [check_record(record, f"{side} {number}") for number, record in enumerate(records, 1)]
+    return [check_record(record, f"{side} {number}", lenient=lenient) for number, record in enumerate(records, 1)]
+
+
+def check_predictions(records: Iterable[Mapping[str, Any]]) -> list[Record]:
+    return check_side(records, "prediction", lenient=True)
 
 
 def _applicable_keys(documents: list[Comparison], invalid: Counter[str]) -> Iterable[str]:

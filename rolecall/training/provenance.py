@@ -1,13 +1,16 @@
 """What a checkpoint records of its training. It may be published, so it names no path and no secret."""
 
-from collections.abc import Collection
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from enum import Enum
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from dataset_scripts.corpora.named import CORPORA
 from rolecall.data.corpus import Corpus
-from rolecall_core.card import Provenance, Source
+from rolecall_core.card import Drafter, Provenance, Source
+from rolecall_core.record import LABELLED_BY, Record, is_checked
 
 _ALWAYS = (
     *("seed", "learning_rate", "per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs"),
@@ -15,6 +18,7 @@ _ALWAYS = (
 )
 # These change how a run is watched or kept, and not what it learns, so they may differ when it resumes.
 INCIDENTAL = ("save_", "logging_", "log_", "hub_", "dataloader_", "disable_", "resume_", "push_", "use_cpu")
+_MODEL_ID = re.compile(r"\w[\w.-]*/[^/\\]+(?<!\.gguf)")
 
 
 def describe_training(
@@ -44,6 +48,15 @@ def describe_training(
         documents=documents,
         settings=settings,
     )
+
+
+def drafters_of(records: Iterable[Record]) -> list[Drafter]:
+    """A local server may know a model by its file's path, of which only the last part is given."""
+    marks = defaultdict(list)
+    for record in records:
+        if name := str(record.get("meta", {}).get(LABELLED_BY) or ""):
+            marks[name if _MODEL_ID.fullmatch(name) else PureWindowsPath(name).name].append(is_checked(record))
+    return [Drafter(name=name, documents=len(own), checked=sum(own)) for name, own in sorted(marks.items())]
 
 
 def _source(name: str) -> Source:

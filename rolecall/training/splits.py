@@ -8,6 +8,7 @@ from dataset_scripts.io.label_spellings import Spellings
 from rolecall.data.held_out import TrainingData, describe, doubt_about, hold_out
 from rolecall.data.repeats import KnownTexts
 from rolecall_core.errors import RolecallError
+from rolecall_core.record import CHECKED
 
 from .plan import Labelled, Run
 
@@ -30,8 +31,9 @@ def split_data(run: Run, seen: Collection[str]) -> Splits:
     if doubt := doubt_about(validation.records, seen):
         logger.warning(
             "The validation scores are not to be trusted: %s. The model will not be calibrated. Validate on new "
-            "documents that a person has checked, and delete the scores from those.",
+            "documents that a person has checked, and mark those with yes under %s.",
             doubt,
+            CHECKED,
         )
     data = describe(train.records, held_out, given, weak.records, seen)
     training = Labelled([*train.records, *weak.records], [*train.places, *weak.places])
