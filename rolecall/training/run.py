@@ -28,7 +28,7 @@ from .output_folder import (
 )
 from .plan import Labelled, ModelKind, Run, Task
 from .progress import ProgressReport
-from .provenance import describe_training
+from .provenance import describe_training, drafters_of
 from .rose import ROSE
 from .schedule import build_arguments
 from .splits import split_data
@@ -90,7 +90,8 @@ def train(run: Run) -> None:
     config.provenance = describe_training(
         backbone, run.corpus, run.data_credit, language, len(records) - weak, arguments, chosen
     )
-    config.provenance |= {name: value for name, value in (("weak_documents", weak), ("doubt", doubt)) if value}
+    notes = {"weak_documents": weak, "drafters": drafters_of(records), "doubt": doubt}
+    config.provenance |= {name: value for name, value in notes.items() if value}
     if checkpoint is not None:
         check_same_run(checkpoint, config)
     if hub is not None and arguments.process_index == 0:

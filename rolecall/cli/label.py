@@ -1,0 +1,166 @@
+"""`rolecall label`: have a language model draft labels."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dataset_scripts.formats.label_studio_writer import config_for
+from rolecall.data.schema_file import read_guide
+from rolecall.data.writing import OutputFormat, check_output, refuse_inside, refuse_overwriting, write_records
+from rolecall.extraction.columns import Columns
+from rolecall.extraction.documents import Documents, Reject
+from rolecall.extraction.rejects import Rejects
+from rolecall.extraction.survey import Survey, survey
+from rolecall.labelling.examples import read_examples
+from rolecall.labelling.prompts import Prompt
+from rolecall.labelling.saved_answers import SavedAnswers
+from rolecall.pages.wording import count_of
+from rolecall_core.errors import RolecallError
+from rolecall_core.record import CHECKED, Record
+from rolecall_core.values import check_label
+
+from .extract import REJECTS_STATUS
+from .options import FORMAT_HELP, DelimiterOption, EncodingOption, GivenTriggersOption
+from .progress import progress_bar
+
+if TYPE_CHECKING:
+    from rolecall.labelling.drafting import Drafter
+
+logger = logging.getLogger("rolecall")
+
+DEFAULT_SETTINGS = {"temperature": 0, "max_tokens": 2000}
+_OWN_FIELDS = ("model", "messages", "stream")
+
+
+def label(
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Texts, in any form that extract reads.")],
+    schema: Annotated[Path, typer.Option("--schema", help="A YAML file of event types and their roles.")],
+    endpoint: Annotated[
+        str,
+        typer.Option(
+            "--endpoint",
+            metavar="URL",
+            help="A chat-completions server, such as http://localhost:8080/v1. Its key goes in ROLECALL_API_KEY.",
+        ),
+    ],
+    llm: Annotated[str, typer.Option("--llm", metavar="NAME", help="The model's name on that server.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .xlsx, .csv or .jsonl file to write.")],
+    examples: Annotated[
+        Path | None, typer.Option("--examples", help="A few labelled documents, which go with every request.")
+    ] = None,
+    given_triggers: GivenTriggersOption = False,
+    limit: Annotated[
+        int | None, typer.Option("--limit", min=1, help="Try the first N documents, and project the tokens for all.")
+    ] = None,
+    parallel: Annotated[int, typer.Option("--parallel", min=1, max=256, help="The most requests at a time.")] = 4,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="A field of each request, such as max_tokens=8000. null leaves it out."
+        ),
+    ] = None,
+    text_columns: Annotated[
+        list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
+    ] = None,
+    id_column: Annotated[str | None, typer.Option("--id-column", help="The id's column.")] = None,
+    format: Annotated[
+        str | None,
+        typer.Option("--format", help=f"{FORMAT_HELP} Also html, eml, text, or lines for a text on each line."),
+    ] = None,
+    encoding: EncodingOption = "utf-8",
+    to: Annotated[
+        OutputFormat | None, typer.Option("--to", help="What to write. By default, the output's suffix tells.")
+    ] = None,
+    delimiter: DelimiterOption = None,
+) -> None:
+    """Have a language model draft labels, to correct or to train on. Repeat the command to resume."""
+    from rolecall.labelling.drafting import Drafter
+    from rolecall.labelling.endpoint import Endpoint
+
+    server = Endpoint(endpoint, check_label(llm, "--llm"), _read_settings(settings or []))
+    if output == Path("-"):
+        raise RolecallError("The answers are kept beside the output, so give -o a file, such as draft.xlsx.")
+    check_output(output, to, delimiter)
+    types, guide = read_guide(schema)
+    shown = read_examples(examples, types, guide, encoding) if examples else []
+    prompt = Prompt(guide, shown, given_triggers=given_triggers)
+    columns = Columns(tuple(text_columns or ()), id_column)
+    documents = Documents(inputs, columns=columns, format=format, encoding=encoding, keep_events=given_triggers)
+    refuse_overwriting([*documents.sources, *filter(None, [examples])], output)
+    refuse_inside(documents.sources, output)
+    found, saved = survey(documents, limit), SavedAnswers(output)
+    saved.check_draft()
+    drafter, rejects_file = Drafter(server, prompt, saved, parallel), output.with_name(f"{output.name}.rejects.jsonl")
+    tally: Counter[str] = Counter()
+    try:
+        with Rejects(rejects_file) as rejects, closing(_drafts(drafter, found, rejects, tally)) as drafts:
+            write_records(drafts, output, to, delimiter)
+        saved.remember_draft()
+    finally:
+        _report_tokens(drafter, found if tally["documents"] == found.documents else None)
+    if to == OutputFormat.label_studio:
+        config = config_for(guide.types, set().union(*guide.roles.values()), guide.attributes)
+        logger.info("Give the Label Studio project this labelling config:\n%s", config)
+    logger.info(
+        'Wrote %s with %s to %s. Left out as not in the schema or the text: %s. Mark what you check under "%s".',
+        *(count_of(tally["documents"], "document"), count_of(tally["events"], "event"), output),
+        *(count_of(tally["invalid"], "label"), CHECKED),
+    )
+    if not rejects.count:
+        rejects_file.unlink(missing_ok=True)
+        return
+    if failed := tally["failed"]:
+        message = "The output lacks %s that failed. Repeat the command to ask for only the missing answers."
+        logger.warning(message, count_of(failed, "document"))
+    logger.warning("Rejected %s in all. The reasons are in %s.", count_of(rejects.count, "row"), rejects_file)
+    raise typer.Exit(REJECTS_STATUS)
+
+
+def _read_settings(pairs: list[str]) -> dict[str, Any]:
+    settings: dict[str, Any] = dict(DEFAULT_SETTINGS)
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not (name and equals) or name in _OWN_FIELDS:
+            raise RolecallError(f"--set takes NAME=VALUE, such as max_tokens=8000, but not {', '.join(_OWN_FIELDS)}.")
+        settings[name] = value
+        with suppress(ValueError):
+            settings[name] = json.loads(value, parse_constant=str)
+    return settings
+
+
+def _drafts(drafter: "Drafter", found: Survey, rejects: Rejects, tally: Counter[str]) -> Generator[Record, None, None]:
+    def fail(reject: Reject) -> None:
+        rejects.add(reject)
+        tally["failed"] += 1
+
+    records = chain.from_iterable(found.read_again(rejects.add))
+    with progress_bar() as show, closing(drafter.drafts(records, fail)) as drafts:
+        show(0, found.documents)
+        for record in drafts:
+            tally.update(documents=1, events=len(record["events"]), invalid=len(record.get("invalid", ())))
+            show(tally["documents"] + tally["failed"], found.documents)
+            yield record
+
+
+def _report_tokens(drafter: "Drafter", finished: Survey | None) -> None:
+    used = drafter.endpoint.used
+    sent, written = used["prompt_tokens"], used["completion_tokens"]
+    if drafter.reused:
+        logger.info("Reused %s from %s.", count_of(len(drafter.reused), "answer"), drafter.saved.path)
+    if used["responses"]:
+        tokens = (
+            f"{sent:,} prompt tokens and {written:,} completion tokens" if sent else "tokens that were not reported"
+        )
+        logger.info("Used %s, in %s.", tokens, count_of(used["responses"], "request"))
+    if sent and finished and finished.all_documents > finished.documents and not drafter.reused:
+        scale = finished.all_characters / finished.characters
+        logger.info(
+            "Projected for all %s: about %s prompt tokens and %s completion tokens.",
+            *(count_of(finished.all_documents, "document"), f"{sent * scale:,.0f}", f"{written * scale:,.0f}"),
+        )
