@@ -6,8 +6,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 import tiny
+from mock_endpoint import serving
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -69,6 +71,37 @@ def test_a_teacher_a_student_and_its_successor_train_as_the_page_says(cli, encod
     run_commands(cli, ROOT / "docs/few-labels.md", "--max-steps", 1)
     assert "Also 1 model-labelled" in (tmp_path / "student/README.md").read_text()
     assert "Backbone: student" in (tmp_path / "newer/README.md").read_text()
+
+
+def check_every_document(draft, saved):
+    sheet = (book := openpyxl.load_workbook(draft)).active
+    for *_, mark in sheet.iter_rows(min_row=2):
+        mark.value = "yes"
+    Path(saved).parent.mkdir(exist_ok=True)
+    book.save(saved)
+
+
+def test_the_tutorial_leads_from_raw_text_to_a_report(cli, encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs/tutorial.md"
+    Path("schema.yaml").write_text(blocks(page, "yaml")[0])
+    tiny.write(tmp_path / "texts/news.jsonl", [{"text": f"Acme hired Bo {number}."} for number in range(34)])
+    flags = "--backbone", encoder, "--max-steps", 40, "--learning-rate", 3e-3, "--bf16", "false"
+    with serving() as server:
+        commands = "".join(blocks(page, "bash")).replace("http://localhost:8080/v1", server.url)
+        for line in commands.replace("--limit 300", "--limit 30").splitlines():
+            _, command, *arguments = shlex.split(line)
+            if command == "inspect":
+                check_every_document("draft.xlsx", "labels/first.xlsx")
+            result = cli(command, *arguments, *flags * (command == "train"))
+            assert (result.code, "not to be trusted" in result.err) == (0, False), result.err
+            if command == "suggest":
+                check_every_document("review.xlsx", "labels/second.xlsx")
+    assert len(server.requests) == 30
+    card = Path("first/README.md").read_text()
+    assert "my-model drafted the labels of 27 of the training documents, of which 27 are marked as checked" in card
+    assert "Data: 31 documents" in Path("second/README.md").read_text()
+    assert Path("report-tables/events-Hire.csv").read_text().count('"hired"') == 34
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
