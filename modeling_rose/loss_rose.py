@@ -41,8 +41,12 @@ def trigger_loss(
     labels: Tensor,  # (batch, words, widths): 1 for a trigger, 0 for any other span
     spans: Tensor,  # (batch, triggers): each gold trigger's index among the flattened spans
     counts: Tensor,  # (batch, triggers, types): its events of each type
+    row_weights: Tensor | None = None,  # (batch, 1): how many rows each stands for
 ) -> Tensor:
-    detection = _binary_loss(trigger_logits, labels, labels != IGNORE)
+    counted = labels != IGNORE
+    detection = _binary_loss(
+        trigger_logits, labels, counted if row_weights is None else counted * row_weights[..., None]
+    )
     at_triggers = pick(type_logits.flatten(3).flatten(1, 2), spans).unflatten(-1, type_logits.shape[3:])
     has_nth = counts[..., None] > torch.arange(type_logits.shape[-1], device=counts.device)
     return detection + _binary_loss(at_triggers, has_nth, (spans > 0)[..., None, None])
@@ -58,6 +62,6 @@ def attribute_loss(
     return MARKED_WEIGHT * _binary_loss(logits[..., 0], marked, real) + which
 
 
-def _binary_loss(logits: Tensor, targets: Tensor, counted: Tensor) -> Tensor:
-    logits = logits.float().masked_fill(~counted, 0)
-    return (F.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none") * counted).sum()
+def _binary_loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    logits = logits.float().masked_fill(weights == 0, 0)
+    return (F.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none") * weights).sum()

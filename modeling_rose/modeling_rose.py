@@ -131,6 +131,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         return_dict: bool | None = None,
         event_positions: Tensor | None = None,  # (batch, events): the first token of each event's prompt
         event_marks: Tensor | None = None,  # see `attribute_loss`
+        row_weights: Tensor | None = None,  # see `trigger_loss`
     ) -> RoseOutput | tuple[Any, ...]:
         """Take a batch from `RoseProcessor`, or from a tokenizer for its states alone. The loss is a mean over rows."""
         if output_hidden_states is None:
@@ -176,7 +177,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         if self.trigger_head is not None and (slots is None or trigger_labels is not None):
             results["trigger_logits"], results["type_logits"] = found, types = self.trigger_head(words)
             if not (trigger_labels is None or trigger_spans is None or trigger_counts is None):
-                losses.append(trigger_loss(found, types, trigger_labels, trigger_spans, trigger_counts))
+                losses.append(trigger_loss(found, types, trigger_labels, trigger_spans, trigger_counts, row_weights))
         rows = len(input_ids) if num_items_in_batch is None else num_items_in_batch
         loss = torch.stack(losses).sum() / rows if losses else None
         output = RoseOutput(loss=loss, **results, **output)

@@ -10,7 +10,22 @@ import typer
 from rolecall.extraction.process import tune_process
 from rolecall_core.errors import RolecallError
 
-from . import analyze, convert, demo, evaluate, explain, extract, inspect, label, report, score, sweep, train, view
+from . import (
+    analyze,
+    convert,
+    demo,
+    evaluate,
+    explain,
+    extract,
+    inspect,
+    label,
+    report,
+    score,
+    suggest,
+    sweep,
+    train,
+    view,
+)
 
 app = typer.Typer(
     help="Turn text into events: what happened, the word that says so, and who fills each role.",
@@ -26,7 +41,7 @@ app.command()(demo.demo)
 app.command("train", cls=train.RecipeCommand, context_settings=train.OPEN_FLAGS)(train.train)
 app.command(cls=sweep.ListCommand, context_settings=train.OPEN_FLAGS)(sweep.sweep)
 app.command()(label.label)
-for command in extract.extract, evaluate.evaluate, score.score, convert.convert, inspect.inspect:
+for command in extract.extract, suggest.suggest, evaluate.evaluate, score.score, convert.convert, inspect.inspect:
     app.command()(command)
 for page in view.view, analyze.analyze, explain.explain, report.report:
     app.command()(page)

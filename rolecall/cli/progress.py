@@ -40,7 +40,7 @@ def progress_bar(*, show: bool = True) -> Iterator[Callable[[int, int | None], N
             bar.stop()
 
 
-def counted(records: Iterable[Record], total: int) -> Iterator[Record]:
+def counted(records: Iterable[Record], total: int | None) -> Iterator[Record]:
     with progress_bar() as update:
         update(0, total)
         for done, record in enumerate(records, 1):

@@ -71,8 +71,8 @@ def describe_run(
 ) -> Run:
     """Train a model. Any TrainingArguments field is a flag too, such as --seed. Flags override a recipe.
 
-    Other flags are --resume-from-checkpoint, --swap-fillers, --join-sentences, and RoSE's --train-word-embeddings
-    and --new-weights-factor.
+    Other flags are --resume-from-checkpoint, --swap-fillers, --join-sentences, and RoSE's --thin-eventless,
+    --train-word-embeddings and --new-weights-factor.
     """
     corpus = read_training_corpus(dataset, data_dir, format, encoding, skip_invalid=skip_invalid)
     weak = [read_corpus(path, encoding=encoding, unique_ids=False) for path in weak_labels or []]

@@ -2,12 +2,16 @@
 
 import logging
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+from transformers.utils import CONFIG_NAME
 
 from rolecall.extraction.checkpoints import load, read_config
 from rolecall_core.card import own_settings
 from rolecall_core.errors import RolecallError
 from rolecall_core.schema import Schema, TypeSchema, label_key
+from rolecall_core.standalone import read_settings
 
 logger = logging.getLogger("rolecall")
 
@@ -38,6 +42,12 @@ def open_earlier(backbone: str, kind: str, trusted: bool) -> Any:
 def kept_settings(config: Any) -> dict[str, Any]:
     scalars = {name: value for name, value in own_settings(config).items() if not isinstance(value, list | dict)}
     return {name: value for name, value in scalars.items() if name not in (*_GROWING, *_OF_ONE_RUN)}
+
+
+def limits_of(stopped: Path | None) -> dict[str, Any]:
+    """A stopped run keeps the settings that it read off the data, though today's rules may give others."""
+    saved = read_settings(stopped / CONFIG_NAME) if stopped else {}
+    return {name: saved[name] for name in _GROWING if name in saved}
 
 
 def grown(derived: Mapping[str, Any], earlier: Any) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from rolecall_core.schema import covering
 from rolecall_core.sentences import sentences_of
 
 # The share of the training data that each limit admits.
-WINDOW_COVERAGE, SPAN_COVERAGE, WHOLE_WORD_COVERAGE, REPEAT_COVERAGE = 0.98, 0.995, 0.98, 0.995
+WINDOW_COVERAGE, SPAN_COVERAGE, WHOLE_WORD_COVERAGE, REPEAT_COVERAGE = 0.95, 0.995, 0.98, 0.995
 MOST_CONTEXT_SENTENCES = 8
 LEAST_PIECE_TOKENS, SHORT_SENTENCE_TOKENS = 64, 24
 

@@ -21,6 +21,7 @@ from .limits import has_overlapping_triggers, joined_share, rose_limits, spans_k
 from .plan import ModelKind, Prepared, Task
 from .rose_backbone import check_guidable
 from .rose_weights import carry_over, is_new_weight, start_from_backbone
+from .thinning import thinning_for
 from .trainer import EventTrainerMixin
 from .varied_rows import VariedTrainingArguments
 
@@ -36,6 +37,12 @@ CROSS_ATTENTION_FACTOR = 1.5
 class RoseTrainingArguments(VariedTrainingArguments):
     new_weights_factor: float = 1.0  # the learning rate of weights that the backbone lacks, over the backbone's
     train_word_embeddings: bool = True
+    thin_eventless: int = 1  # each epoch takes one in this many of the sentences without events
+
+    def __post_init__(self) -> None:
+        if self.thin_eventless < 1:
+            raise RolecallError(f"--thin-eventless must be at least 1, not {self.thin_eventless}.")
+        super().__post_init__()
 
 
 class RoseTrainer(EventTrainerMixin, Trainer):
@@ -102,7 +109,8 @@ def prepare(task: Task) -> Prepared:
     # 2e-4 for MiniLM, 5e-5 for a base model and 2.8e-5 for a large one. New weights get ten times that, up to 1e-3.
     rate = min(5e-5 * (768 / config.hidden_size) ** 2, 1e-3)
     recommended = {"learning_rate": rate, "new_weights_factor": min(10, 1e-3 / rate), **RECOMMENDED_FLAGS}
-    return Prepared(model, processor, rows, recommended | {"join_sentences": joined_share(documents)}, TARGET_STEPS)
+    recommended |= {"join_sentences": joined_share(documents), "thin_eventless": thinning_for(rows)}
+    return Prepared(model, processor, rows, recommended, TARGET_STEPS)
 
 
 def _report_reach(kind: str, outcomes: Counter[str]) -> None:

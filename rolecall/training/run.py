@@ -16,7 +16,8 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.familiarity import WordCounter
 from rolecall_core.schema import Schema, attributes_in, check_labels, derive_schema, follow_schema
 
-from .continuing import grown_schema, kept_settings, open_earlier, warn_of_forgetting
+from .continuing import grown_schema, kept_settings, limits_of, open_earlier, warn_of_forgetting
+from .diagnosis import why_useless
 from .noreventgen import NOREVENTGEN
 from .output_folder import (
     check_folder,
@@ -32,6 +33,7 @@ from .provenance import describe_training, drafters_of
 from .rose import ROSE
 from .schedule import build_arguments
 from .splits import split_data
+from .thinning import thinned
 from .upload import check_access, split_hub_flags, upload
 
 logger = logging.getLogger("rolecall")
@@ -68,7 +70,7 @@ def train(run: Run) -> None:
     )
     set_seed(run.arguments.get("seed", 42))
     kept = kept_settings(before) if before else {}
-    settings = {**kept, **settings_gained_since(checkpoint, kind.config_class), **run.settings}
+    settings = {**kept, **limits_of(checkpoint), **settings_gained_since(checkpoint, kind.config_class), **run.settings}
     task = Task(
         backbone, schema, training, validation, settings, language, translations, run.trust_remote_code, earlier
     )
@@ -78,7 +80,7 @@ def train(run: Run) -> None:
     arguments = build_arguments(
         kind.arguments_class,
         chosen,
-        rows=len(prepared.rows),
+        rows=len(thinned(prepared.rows, chosen.get("thin_eventless", 1))),
         target_steps=prepared.target_steps,
         validates=bool(validation.records),
     )
@@ -119,11 +121,14 @@ def train(run: Run) -> None:
     if not doubt:
         trainer.calibrate()
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
+    diagnosis = why_useless(trainer, records[: len(records) - weak])
     if trainer.is_world_process_zero():
         scores = ", ".join(f"{key} {100 * f1:.1f}" for key, f1 in config.provenance["scores"].items())
         summary = f" Validation F1: {scores}." if scores else ""
         summary += " These are not to be trusted, as said above." * bool(scores and doubt)
         logger.info("Saved the model of step %d to %s.%s", trainer.kept_step(), run.output_dir, summary)
+        if diagnosis:
+            logger.warning(diagnosis)
         if hub is not None:
             upload(trainer.validator.pipeline, hub, run.output_dir)
 

@@ -11,6 +11,7 @@ from rolecall_core.record import Record
 from .calibration import fit_calibration
 from .output_folder import saving_to
 from .sampler import LikeLengthSampler
+from .thinning import thinned
 from .validation import Validator, score_names
 from .varied_rows import VariedRows
 
@@ -29,9 +30,11 @@ class EventTrainerMixin:
     def augment(self: Any, records: Sequence[Record], language: str) -> None:
         """Before training, replace the fixed rows of these training records by rows that vary, if the flags ask."""
         shares = {"swapped": self.args.swap_fillers, "joined": self.args.join_sentences}
-        if any(shares.values()):
-            rows_of, size = self.processing_class.training_rows, len(self.train_dataset)
-            self.train_dataset = VariedRows(records, rows_of, size, **shares, language=language, seed=self.data_seed)
+        if (thinning := getattr(self.args, "thin_eventless", 1)) > 1 or any(shares.values()):
+            rows_of, size = self.processing_class.training_rows, len(thinned(self.train_dataset, thinning))
+            self.train_dataset = VariedRows(
+                records, rows_of, size, **shares, thinning=thinning, language=language, seed=self.data_seed
+            )
             self.add_callback(self.train_dataset)
 
     def choose_settings(self, fixed: Collection[str]) -> None:

@@ -40,7 +40,7 @@ class Validator:
 
     def metrics(self, gold: Sequence[Record], prefix: str = "eval") -> dict[str, float]:
         """Return each reported F1, and `selection`, by which the best checkpoint is chosen."""
-        found, (reported, deciding) = self._scores(gold), score_names(self.trainer.model.config)
+        found, (reported, deciding) = self.scores(gold), score_names(self.trainer.model.config)
         scores = {key: found[key] for key in reported if key in found}
         metrics = {key: values["f1"] for key, values in scores.items()}
         # Where the gold has no arguments, triggers decide. The step breaks ties in favour of the longer trained.
@@ -57,7 +57,7 @@ class Validator:
         by_index = dict(gather_object(predicted))
         return [by_index[index] for index in range(len(gold))]
 
-    def _scores(self, gold: Sequence[Record]) -> dict[str, Any]:
+    def scores(self, gold: Sequence[Record]) -> dict[str, Any]:
         config = self.trainer.model.config
         if not hasattr(config, "trigger_head"):  # NorEventGen cannot be given triggers.
             return score(gold, self.find_events(gold))

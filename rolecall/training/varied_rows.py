@@ -14,8 +14,7 @@ from rolecall_core.record import Record
 from .edited_records import as_read
 from .joins import SentenceJoiner
 from .swaps import FillerSwapper
-
-Rows = list[dict[str, Any]]
+from .thinning import Rows, thinned
 
 
 @dataclass
@@ -41,10 +40,12 @@ class VariedRows(TrainerCallback):
         joined: float,
         language: str,
         seed: int,
+        thinning: int = 1,
     ) -> None:
         records = list(map(as_read, records))
         self.swapper, self.joiner = FillerSwapper(records), SentenceJoiner(records, language)
         self.rows_of, self.size, self.swapped, self.joined, self.seed = rows_of, size, swapped, joined, seed
+        self.thinning = thinning
         self.epoch = torch.tensor(0).share_memory_()  # a data loader's workers may outlive an epoch
         self.drawn_for = -1
         self.rows: Rows = []
@@ -68,4 +69,4 @@ class VariedRows(TrainerCallback):
         records = [self.swapper.swap(index, self.swapped, random) for index in range(len(self.swapper.records))]
         rows = self.rows_of(self.joiner.join(records, self.joined, random) if self.joined else records)
         random.shuffle(rows)
-        return rows
+        return thinned(rows, self.thinning)
