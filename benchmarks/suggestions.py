@@ -19,8 +19,8 @@ from timing import python
 import rolecall
 from rolecall.data.corpus import read_corpus
 from rolecall.data.writing import write_records
-from rolecall.labelling.passages import SOURCE, passages_in
-from rolecall_core.record import Record
+from rolecall.labelling.passages import passages_in
+from rolecall_core.record import PASSAGE_OF, Record
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 LABELLED, UNLABELLED, PASSAGES, STEPS = 20, 250, 150, 300
@@ -28,7 +28,7 @@ LABELLED, UNLABELLED, PASSAGES, STEPS = 20, 250, 150, 300
 
 def reviewed(passage: Record, articles: list[Record]) -> Record:
     """Return the passage with the gold events of its article, and those of their arguments that lie in it."""
-    source = passage["meta"][SOURCE]
+    source = passage["meta"][PASSAGE_OF]
 
     def within(spans: list) -> list:
         inside = (span for span in spans if source["start"] <= span["start"] and span["end"] <= source["end"])

@@ -40,6 +40,7 @@ class Provenance(TypedDict):
     scores: NotRequired[dict[str, float]]  # F1 on validation data, of these very weights
     weak_documents: NotRequired[int]  # trained on beside the `documents`, with labels from a model
     drafters: NotRequired[list[Drafter]]
+    earlier: NotRequired[list[Any]]  # the same of the data, for each checkpoint that it went on from, last first
     doubt: NotRequired[str]  # why the scores are not to be trusted
     changed: NotRequired[bool]  # whether the weights or the settings have changed since
 
@@ -109,19 +110,25 @@ def _usage(config: Any, model: str) -> str:
     )
 
 
-def _training(provenance: Provenance, is_calibrated: bool) -> list[str]:
+def _data(provenance: Provenance, title: str) -> str:
     weak = provenance.get("weak_documents", 0)
-    sections = [
-        "## Training",
-        f"- Backbone: {_plain(provenance['backbone']['name'])}\n"
-        f"- Data: {provenance['documents']:,} documents of {_plain(provenance['data']['name'])}\n"
+    return (
+        f"- {title}: {provenance['documents']:,} documents of {_plain(provenance['data']['name'])}\n"
         + f"- Also {weak:,} model-labelled documents, which were not validated on\n" * bool(weak)
         + "".join(
             f"- The language model {_plain(each['name'])} drafted the labels of {each['documents']:,} of the training "
             f"documents, of which {each['checked']:,} are marked as checked\n"
             for each in provenance.get("drafters", ())
         )
-        + f"- Credit for the data: {_plain(provenance['credit']) or 'not stated'}",
+        + f"- Credit for the data: {_plain(provenance['credit']) or 'not stated'}"
+    )
+
+
+def _training(provenance: Provenance, is_calibrated: bool) -> list[str]:
+    sections = [
+        "## Training",
+        f"- Backbone: {_plain(provenance['backbone']['name'])}\n{_data(provenance, 'Data')}",
+        *(_data(earlier, "Before that") for earlier in provenance.get("earlier", ())),
         "## Scores",
     ]
     if is_calibrated:

@@ -31,6 +31,7 @@ class Event(TypedDict):
 INVALID_KINDS = ("type", "event", "trigger", "role", "argument", "orphan", "unfinished", "malformed")
 # Keys of `meta`: the language model that drafted a record's labels, and whether a person has checked them since.
 LABELLED_BY, CHECKED = "labelled_by_model", "labels_checked"
+PASSAGE_OF = "passage_of"  # and where a suggested passage was cut from
 
 
 class Invalid(TypedDict):
@@ -73,9 +74,10 @@ def is_checked(record: Record) -> bool:
 
 
 def is_unchecked_prediction(record: Record) -> bool:
-    """Whether the labels are a model's, as its name or its scores show, and nobody has marked them as checked."""
-    is_a_models = record.get("meta", {}).get(LABELLED_BY) or any("score" in event for event in record["events"])
-    return bool(is_a_models) and not is_checked(record)
+    """Whether the labels are a model's, by its scores or `meta`, and nobody has marked them as checked."""
+    meta = record.get("meta", {})
+    is_marked = meta.get(LABELLED_BY) or PASSAGE_OF in meta or meta.get(CHECKED) is False
+    return not is_checked(record) and bool(is_marked or any("score" in event for event in record["events"]))
 
 
 def likely_events(record: Record, least: float) -> list[Event]:

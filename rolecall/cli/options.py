@@ -9,6 +9,7 @@ import typer
 
 from dataset_scripts.corpora.named import CORPORA
 from dataset_scripts.formats.detection import FORMATS
+from rolecall.data.writing import OutputFormat
 
 DATASET_HELP = f"A named corpus ({', '.join(CORPORA)}), a file, a folder or a Hub id."
 FORMAT_HELP = f"One of {', '.join(FORMATS)}. By default, suffixes and keys tell."
@@ -55,6 +56,16 @@ DatasetArgument = Annotated[str, typer.Argument(metavar="NAME|PATH", help=DATASE
 DatasetOption = Annotated[str, typer.Option("--dataset", metavar="NAME|PATH", help=DATASET_HELP)]
 DataDirOption = Annotated[Path | None, typer.Option("--data-dir", help="A local copy of a named corpus.")]
 FormatOption = Annotated[str | None, typer.Option("--format", help=FORMAT_HELP)]
+InputFormatOption = Annotated[
+    str | None, typer.Option("--format", help=f"{FORMAT_HELP} Also html, eml, text, or lines for a text on each line.")
+]
+TextColumnsOption = Annotated[
+    list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
+]
+IdColumnOption = Annotated[str | None, typer.Option("--id-column", help="The id's column.")]
+ToOption = Annotated[
+    OutputFormat | None, typer.Option("--to", help="What to write. By default, the output's suffix tells.")
+]
 EncodingOption = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp1252.")]
 DelimiterOption = Annotated[
     str | None, typer.Option("--delimiter", help="For CSV output: comma (the default), semicolon or tab.")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import rolecall
-from dataset_scripts.formats.label_studio_writer import labelling_config
+from dataset_scripts.formats.label_studio_writer import config_for
 from rolecall.data.corpus import read_corpus
 from rolecall.data.writing import OutputFormat, check_output, refuse_overwriting, write_records
 from rolecall.extraction.columns import Columns
@@ -26,9 +26,13 @@ from .options import (
     DelimiterOption,
     DeviceOption,
     EncodingOption,
+    IdColumnOption,
+    InputFormatOption,
     ModelArgument,
     Precision,
     PrecisionOption,
+    TextColumnsOption,
+    ToOption,
     TrustOption,
     pipeline_options,
 )
@@ -49,16 +53,12 @@ def suggest(
         int | None,
         typer.Option("--sentences", min=1, help="A passage's sentences. By default, as many as the model reads."),
     ] = None,
-    to: Annotated[
-        OutputFormat | None, typer.Option("--to", help="What to write. By default, the output's suffix tells.")
-    ] = None,
+    to: ToOption = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output, if it exists.")] = False,
-    text_columns: Annotated[
-        list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
-    ] = None,
-    id_column: Annotated[str | None, typer.Option("--id-column", help="The id's column.")] = None,
+    text_columns: TextColumnsOption = None,
+    id_column: IdColumnOption = None,
     delimiter: DelimiterOption = None,
-    format: Annotated[str | None, typer.Option("--format", help="The input's format, as for extract.")] = None,
+    format: InputFormatOption = None,
     encoding: EncodingOption = "utf-8",
     batch_size: BatchSizeOption = None,
     precision: PrecisionOption = Precision.auto,
@@ -87,7 +87,9 @@ def suggest(
         raise RolecallError("The input has no passage that is not labelled already. Give other texts.")
     write_records(chosen, output, to, delimiter)
     if to == OutputFormat.label_studio:
-        logger.info("Give the Label Studio project this labelling config:\n%s", labelling_config(chosen))
+        roles = {role["role"] for entry in config.schema for role in entry["roles"]}
+        interface = config_for([entry["type"] for entry in config.schema], roles, config.attributes)
+        logger.info("Give the Label Studio project this labelling config:\n%s", interface)
     logger.info(
         "Wrote %s with %s to %s, best first.%s",
         count_of(len(chosen), "passage"),

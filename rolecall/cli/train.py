@@ -8,7 +8,6 @@ import typer
 from typer.core import TyperCommand
 
 from rolecall.data.checks import read_training_corpus
-from rolecall.data.corpus import read_corpus
 from rolecall.training.plan import Run
 from rolecall.training.recipe import expand_recipe
 
@@ -75,7 +74,7 @@ def describe_run(
     --train-word-embeddings and --new-weights-factor.
     """
     corpus = read_training_corpus(dataset, data_dir, format, encoding, skip_invalid=skip_invalid)
-    weak = [read_corpus(path, encoding=encoding, unique_ids=False) for path in weak_labels or []]
+    weak = [read_training_corpus(path, skip_invalid=skip_invalid, is_weak=True) for path in weak_labels or []]
 
     from rolecall.training import continuing, flags, run
 

@@ -27,9 +27,10 @@ def read_training_corpus(
     encoding: str = "utf-8",
     *,
     skip_invalid: bool = False,
+    is_weak: bool = False,
 ) -> Corpus:
     """Read a corpus, and run the checks of `rolecall inspect` on it."""
-    corpus = read_corpus(name_or_path, data_dir, format, encoding, keep_faults=True)
+    corpus = read_corpus(name_or_path, data_dir, format, encoding, keep_faults=True, unique_ids=not is_weak)
     if corpus.faults and (corpus.broken_files or not skip_invalid):
         remedy = (
             "--skip-invalid leaves out single documents, and cannot pass over a file that is unreadable."
@@ -39,7 +40,7 @@ def read_training_corpus(
         raise RolecallError(f"{list_faults(corpus.faults)}\n{remedy}")
     if corpus.faults:
         logger.warning("Leaving out the documents with these faults (%d):", len(corpus.faults))
-    for message in [*corpus.faults, *find_risks(corpus)]:
+    for message in [*corpus.faults, *(() if is_weak else find_risks(corpus))]:
         logger.warning("%s", message)
     return corpus
 

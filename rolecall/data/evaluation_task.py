@@ -7,7 +7,8 @@ from typing import Any
 from rolecall_core.record import Event, Record, has_partial_triggers
 
 from .corpus import Corpus
-from .held_out import unseen_part, warn_of_doubt
+from .held_out import warn_of_doubt
+from .training_data import unseen_part
 
 logger = logging.getLogger("rolecall")
 

@@ -9,6 +9,7 @@ from rolecall_core.sentences import read_sentences
 
 # A sentence in more texts than this is boilerplate, and is looked up in only so many, to keep the time linear.
 MOST_HOMES = 20
+LEAST_QUOTED = 30  # letters and digits. A shorter text, such as "All rights reserved", may stand in any article.
 
 
 class KnownTexts:
@@ -27,7 +28,7 @@ class KnownTexts:
         for sentence in sentences:
             shared.update(dict.fromkeys(self.homes.get(sentence, [])[:MOST_HOMES], len(sentence)))
         size = sum(map(len, sentences))
-        return any(2 * length >= min(size, self.sizes[home]) for home, length in shared.items())
+        return any(2 * length >= min(size, max(self.sizes[home], 2 * LEAST_QUOTED)) for home, length in shared.items())
 
 
 def _sentences(record: Record) -> set[str]:

@@ -63,7 +63,9 @@ def flags_known_to(checkpoint: Path | None, recommended: Mapping[str, Any]) -> M
 
 def check_same_run(checkpoint: Path, config: Any) -> None:
     saved = settings_gained_since(checkpoint, type(config)) | config.get_config_dict(checkpoint)[0]
-    current = json.loads(config.to_json_string()) | {"training_data": config.training_data}
+    current = json.loads(config.to_json_string())
+    for side, data in (saved, saved.get("training_data")), (current, config.training_data):
+        side["training_data"] = (data or {}).get("fingerprint")
     shape, was = current.pop("backbone"), saved.get("backbone", saved)  # RoSE's format 1 has it among its settings
     keys = [key for key in current if key not in _NOT_SETTINGS and not key.endswith("_token_id")]
     before, now = (side.get("provenance", {}).get("settings", {}) for side in (saved, current))

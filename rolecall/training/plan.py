@@ -87,7 +87,7 @@ class Prepared:
 
 @dataclass
 class ModelKind:
-    config_class: type
+    config_class: Any
     fixed_settings: tuple[str, ...]  # config fields that the backbone or the format decides
     arguments_class: type
     trainer_class: type

@@ -59,6 +59,13 @@ def drafters_of(records: Iterable[Record]) -> list[Drafter]:
     return [Drafter(name=name, documents=len(own), checked=sum(own)) for name, own in sorted(marks.items())]
 
 
+def ancestry(config: Any) -> list[dict[str, Any]]:
+    """Return what the model that training goes on from was trained on, and so on back. Credit is owed for it all."""
+    before = getattr(config, "provenance", None) or {}
+    kept = {key: before[key] for key in ("data", "documents", "credit", "weak_documents", "drafters") if key in before}
+    return [kept, *before.get("earlier", ())] if kept else []
+
+
 def _source(name: str) -> Source:
     if Path(name).exists():
         return Source(name=Path(name).resolve().name, on_hub=False)

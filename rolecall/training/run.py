@@ -8,7 +8,6 @@ from typing import Any
 from transformers import PrinterCallback, ProgressCallback, set_seed
 
 from rolecall.data.evaluation_task import unmarked
-from rolecall.data.held_out import trained_digests
 from rolecall.data.schema_file import read_schema
 from rolecall_core.bundling import bundle
 from rolecall_core.cudnn import without_cudnn_attention
@@ -29,7 +28,7 @@ from .output_folder import (
 )
 from .plan import Labelled, ModelKind, Run, Task
 from .progress import ProgressReport
-from .provenance import describe_training, drafters_of
+from .provenance import ancestry, describe_training, drafters_of
 from .rose import ROSE
 from .schedule import build_arguments
 from .splits import split_data
@@ -53,7 +52,7 @@ def train(run: Run) -> None:
     before = earlier and earlier.model.config
     inherited = getattr(before, "provenance", {}).get("language")
     language = language_code(run.language or run.corpus.language or inherited or "en")
-    training, validation, weak, data, doubt = split_data(run, trained_digests(getattr(before, "training_data", None)))
+    training, validation, weak, data, doubt = split_data(run, getattr(before, "training_data", None))
     records = training.records
     if not any(record["events"] for record in records):
         raise RolecallError(f"The training data in {run.corpus.name} has no events. Label some, and train again.")
@@ -92,7 +91,7 @@ def train(run: Run) -> None:
     config.provenance = describe_training(
         backbone, run.corpus, run.data_credit, language, len(records) - weak, arguments, chosen
     )
-    notes = {"weak_documents": weak, "drafters": drafters_of(records), "doubt": doubt}
+    notes = {"weak_documents": weak, "drafters": drafters_of(records), "doubt": doubt, "earlier": ancestry(before)}
     config.provenance |= {name: value for name, value in notes.items() if value}
     if checkpoint is not None:
         check_same_run(checkpoint, config)

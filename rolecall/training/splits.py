@@ -1,12 +1,12 @@
 """Which documents a run trains on, and which it validates on."""
 
 import logging
-from collections.abc import Collection
 from typing import NamedTuple
 
 from dataset_scripts.io.label_spellings import Spellings
-from rolecall.data.held_out import TrainingData, describe, doubt_about, hold_out
+from rolecall.data.held_out import doubt_about, hold_out
 from rolecall.data.repeats import KnownTexts
+from rolecall.data.training_data import TrainingData, describe, trained_digests
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import CHECKED
 
@@ -23,24 +23,25 @@ class Splits(NamedTuple):
     doubt: str  # why validation scores are not to be trusted, if they are not
 
 
-def split_data(run: Run, seen: Collection[str]) -> Splits:
-    """`seen` holds the digests of the texts that the starting model was trained on."""
+def split_data(run: Run, earlier: TrainingData | None) -> Splits:
+    """`earlier` is of the model that training goes on from."""
     weak = _weak_labels(run)
-    train, validation, is_held_out = _labelled_splits(run, seen)
+    train, validation, is_held_out = _labelled_splits(run, earlier)
     held_out, given = (validation.records, []) if is_held_out else ([], validation.records)
-    if doubt := doubt_about(validation.records, seen):
+    if doubt := doubt_about(validation.records, trained_digests(earlier)):
         logger.warning(
             "The validation scores are not to be trusted: %s. The model will not be calibrated. Validate on new "
             "documents that a person has checked, and mark those with yes under %s.",
             doubt,
             CHECKED,
         )
-    data = describe(train.records, held_out, given, weak.records, seen)
+    labelled = (record for split in run.corpus.splits.values() for record in split)
+    data = describe(train.records, held_out, given, weak=weak.records, labelled=labelled, earlier=earlier)
     training = Labelled([*train.records, *weak.records], [*train.places, *weak.places])
     return Splits(training, validation, len(weak.records), data, doubt)
 
 
-def _labelled_splits(run: Run, seen: Collection[str]) -> tuple[Labelled, Labelled, bool]:
+def _labelled_splits(run: Run, earlier: TrainingData | None) -> tuple[Labelled, Labelled, bool]:
     corpus = run.corpus
     wanted = [corpus.split(name) for name in run.train_splits]
     splits = {name: Labelled(records, corpus.places[name]) for name, records in corpus.splits.items()}
@@ -52,7 +53,7 @@ def _labelled_splits(run: Run, seen: Collection[str]) -> tuple[Labelled, Labelle
     if corpus.splits.get("validation"):
         return train, splits["validation"], False
     total = len(train.records)
-    if held_out := hold_out(train.records, seen):
+    if held_out := hold_out(train.records, earlier):
         logger.info(
             "There is no validation split, so %d of the %d documents are held out as one.", len(held_out), total
         )

@@ -20,6 +20,7 @@ from rolecall.training.recipe import SweepPlan
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
 
+from .continuing import kind_of_checkpoint
 from .output_folder import whole_checkpoints
 from .plan import Run
 from .provenance import INCIDENTAL
@@ -53,7 +54,9 @@ def _split_to_score(run: Run, plan: SweepPlan) -> tuple[str, list[Record]]:
     is_validation = SPLIT_OF.get(name.lower()) == "validation"
     if "validation" not in corpus.splits and (is_validation or (len(corpus.splits) == 1 and not plan.split)):
         trained = [record for split, records in corpus.splits.items() if _trains_on(run, split) for record in records]
-        if held_out := hold_out(trained):
+        earlier = run.backbone if kind_of_checkpoint(run.backbone) else None
+        settings = MODELS[run.model].config_class.get_config_dict(earlier)[0] if earlier else {}
+        if held_out := hold_out(trained, settings.get("training_data")):
             return "held-out", [trained[index] for index in held_out]
     records = corpus.split(name)
     if _trains_on(run, name):

@@ -21,7 +21,7 @@ def suggest(cli, rose_checkpoint, tmp_path, monkeypatch):
         Path("texts.jsonl").write_text("".join(json.dumps(text) + "\n" for text in texts))
         result = cli("suggest", model, "texts.jsonl", "-o", output, "--sentences", 1, *flags)
         result.err = " ".join(result.err.split())
-        result.records = [] if result.code == 1 else read_corpus(output).split("train")
+        result.records = [] if result.code == 1 or "--to" in flags else read_corpus(output).split("train")
         return result
 
     return run
@@ -32,6 +32,7 @@ def test_passages_come_with_predictions_and_say_where_they_are_from(suggest, req
     text = f"{cases.FILLER * 3}{SHELLED} {cases.FILLER}"
     model = request.getfixturevalue(f"{kind}_checkpoint")
     (passage,) = suggest([{"id": "a", "text": text, "date": "2024"}], "-n", 1, model=model, output=output).records
+    assert len(passage["meta"]["passage_of"].pop("digest")) == 12
     assert passage["meta"] == {"date": "2024", "passage_of": {"id": "a", "document": 1, "start": 90, "end": 110}}
     assert passage["text"] == text[90:110] == SHELLED
     assert tiny.spans(passage) == tiny.spans(request.getfixturevalue(kind)(SHELLED))
@@ -97,3 +98,16 @@ def test_a_rare_type_gets_its_turn_and_copies_never_do_wherever_they_lie_in_the_
     random.shuffle(texts)
     found = [record["text"][:8] for record in chosen(texts, 10)]
     assert (len(found), found.count("Fire 0.8"), found.count("Hire 0.5")) == (10, 1, 1)
+
+
+def test_no_split_and_no_earlier_round_is_suggested_but_weakly_labelled_text_is(suggest, cli, encoder):
+    names = "train", "validation", "test", "later", "weak"
+    records = {name: tiny.record(f"Acme hired Bo in {name}.", cases.HIRE) for name in names}
+    for name, record in records.items():
+        tiny.write(Path("data" if name in names[:3] else ".", f"{name}.jsonl"), [record])
+    cli("train", "--dataset", "data", "--backbone", encoder, "--output-dir", "first", "--max-steps", 1)
+    again = "--weak-labels", "weak.jsonl", "--backbone", "first", "--output-dir", "second", "--max-steps", 1
+    cli("train", "--dataset", "later.jsonl", *again)
+    result = suggest(records.values(), "--to", "label-studio", model="second", output="tasks.json")
+    assert [task["data"]["text"] for task in json.loads(Path("tasks.json").read_text())] == [records["weak"]["text"]]
+    assert all(f'value="{label}"' in result.err for label in ("Hire", "Employer", "Person"))

@@ -10,7 +10,9 @@ import tiny
 import torch
 
 import rolecall
-from rolecall.data.held_out import hold_out
+from rolecall.data.held_out import doubt_about, hold_out
+from rolecall.data.repeats import KnownTexts
+from rolecall.data.training_data import describe, text_digest, trained_digests
 
 
 def hiring(number, score=None, text="Acme hired Bo on day {}."):
@@ -103,7 +105,7 @@ def test_documents_without_a_models_scores_are_held_out_where_there_are_enough()
 
 def test_validation_on_a_models_own_predictions_is_said_not_to_be_trusted(train, cli):
     result = train([hiring(number, 0.9) for number in range(20)])
-    assert "not to be trusted: 2 of the 2 documents carry a model's scores" in result.err
+    assert "not to be trusted: 2 of the 2 documents have a model's labels" in result.err
     card = Path("out/README.md").read_text()
     assert ("not to be trusted" in card, "model-index" in card) == (True, False)
     assert "not to be trusted" in " ".join(cli("evaluate", "out", "--dataset", "labels.jsonl").err.split())
@@ -139,3 +141,45 @@ def test_going_on_holds_out_no_document_that_the_earlier_model_was_trained_on(tr
     assert "not to be trusted" not in train(old + new, backbone=first).err
     assert "4 of the 4 documents were trained on by the model" in train(old, "--overwrite", backbone=first).err
     assert "Give --model rose" in train(old, "--overwrite", "--model", "noreventgen", backbone=first).err
+
+
+def remembering(trained, held_out=()):
+    return describe(trained, held_out, [], weak=[], labelled=[], earlier=None)
+
+
+def test_the_same_documents_are_held_out_round_after_round_beside_a_tenth_of_the_new():
+    old = [hiring(number) for number in range(300)]
+    first = hold_out(old)
+    data = remembering([record for index, record in enumerate(old) if index not in first], [old[i] for i in first])
+    passages = [hiring(number) | {"meta": {"passage_of": {}, "labels_checked": True}} for number in range(300, 400)]
+    assert hold_out(old, data) == hold_out(old + passages, data) == hold_out(old + passages) == first
+    more = hold_out(old + [hiring(number) for number in range(300, 400)], data)
+    assert (more[:30], len(more)) == (first, 40)
+
+
+def test_a_model_remembers_all_that_it_was_trained_on_and_passages_of_it():
+    old, new = [hiring(number) for number in range(3000)], [hiring(number) for number in range(3000, 3100)]
+    assert min(hold_out(old + new, data := remembering(old))) >= 3000
+    passage = tiny.record("Hi.", meta={"passage_of": {"digest": text_digest(old[-1]["text"])}, "labels_checked": True})
+    assert "were trained on" in doubt_about([passage], trained_digests(data))
+
+
+def test_texts_in_which_a_model_found_nothing_are_held_out_only_after_the_checked_ones():
+    checked = [hiring(number) if number < 40 else tiny.record(f"Hi {number}.") for number in range(100)]
+    rest = [hiring(number, 0.9) if number < 460 else tiny.record(f"Hi {number}.") for number in range(100, 1000)]
+    held_out = hold_out([record | {"meta": {"labels_checked": True}} for record in checked] + rest)
+    assert (len(held_out), max(held_out) < 100) == (50, True)
+
+
+def test_the_card_credits_the_earlier_data_and_a_trigger_head_comes_with_data_that_can_train_one(train):
+    partly = [hiring(1) | {"meta": {"partial_triggers": True}}]
+    train(partly, "--data-credit", "The Oslo archive")
+    train([hiring(2)], backbone=shutil.move("out", "first"))
+    assert "Credit for the data: The Oslo archive" in Path("out/README.md").read_text().partition("Before that")[2]
+    assert rolecall.load("out").model.config.trigger_head
+
+
+def test_a_short_labelled_text_does_not_rule_out_every_article_that_holds_it():
+    known = KnownTexts([tiny.record("All rights reserved.")])
+    assert tiny.record("All rights reserved!") in known
+    assert tiny.record(f"{cases.FILLER}All rights reserved.") not in known
