@@ -11,7 +11,7 @@ from rolecall.data.corpus import corpus_name, expand_home, read_corpus
 from rolecall.data.writing import OutputFormat, refuse_overwriting, write_records
 from rolecall_core.errors import RolecallError
 
-from .options import DataDirOption, DatasetArgument, DelimiterOption, EncodingOption, FormatOption
+from .options import DataDirOption, DatasetArgument, DelimiterOption, EncodingOption, FormatOption, ToOption
 
 logger = logging.getLogger("rolecall")
 
@@ -28,9 +28,7 @@ def convert(
         Path | None,
         typer.Option("--output", "-o", help="The .jsonl, .csv or .xlsx file to write, instead of standard output."),
     ] = None,
-    to: Annotated[
-        OutputFormat | None, typer.Option("--to", help="What to write. By default, the output's suffix tells.")
-    ] = None,
+    to: ToOption = None,
     delimiter: DelimiterOption = None,
 ) -> None:
     """Check a corpus, and write it as JSON Lines, labelled CSV, a workbook or Label Studio pre-annotations."""

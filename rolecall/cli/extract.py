@@ -21,17 +21,19 @@ from rolecall_core.errors import RolecallError
 
 from .event_table import print_events
 from .options import (
-    FORMAT_HELP,
     BatchSizeOption,
     DelimiterOption,
     DeviceOption,
     EncodingOption,
     GivenTriggersOption,
+    IdColumnOption,
+    InputFormatOption,
     MinPrecisionOption,
     MinScoreOption,
     ModelArgument,
     Precision,
     PrecisionOption,
+    TextColumnsOption,
     TrustOption,
     UnconstrainedOption,
     pipeline_options,
@@ -57,10 +59,8 @@ def extract(
         str | None,
         typer.Option("--output", "-o", help="A .jsonl, .csv or .xlsx file, or a folder of Parquet that resumes."),
     ] = None,
-    text_columns: Annotated[
-        list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
-    ] = None,
-    id_column: Annotated[str | None, typer.Option("--id-column", help="The id's column.")] = None,
+    text_columns: TextColumnsOption = None,
+    id_column: IdColumnOption = None,
     min_score: MinScoreOption = 0.0,
     min_precision: MinPrecisionOption = None,
     limit: Annotated[
@@ -74,10 +74,7 @@ def extract(
     ] = False,
     given_triggers: GivenTriggersOption = False,
     delimiter: DelimiterOption = None,
-    format: Annotated[
-        str | None,
-        typer.Option("--format", help=f"{FORMAT_HELP} Also html, eml, text, or lines for a text on each line."),
-    ] = None,
+    format: InputFormatOption = None,
     encoding: EncodingOption = "utf-8",
     batch_size: BatchSizeOption = None,
     unconstrained: UnconstrainedOption = False,
