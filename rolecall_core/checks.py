@@ -8,7 +8,7 @@ from typing import Any, Literal
 from .errors import RolecallError
 from .offsets import SpanFinder, check_range, check_ranges
 from .quoted_events import QuotedEvents
-from .record import CHECKED, INVALID_KINDS, LABELLED_BY, Argument, Event, Invalid, Record
+from .record import CHECKED, LABELLED_BY, Argument, Event, Invalid, Record
 from .values import (
     check_integer,
     check_label,
@@ -22,6 +22,8 @@ from .values import (
 
 MAX_CHARACTERS = 5_000_000
 MAX_EVENTS = 50_000
+# An event is left out for its type ("type"), or for its trigger ("event"). An orphan is an argument of such an event.
+INVALID_KINDS = ("type", "event", "trigger", "role", "argument", "orphan", "attribute", "unfinished", "malformed")
 
 _RECORD_KEYS = frozenset({"id", "text", "events", "meta", "sentences", "words", "invalid"})
 _EVENT_KEYS = frozenset({"type", "trigger", "arguments", "score", "attributes", "sentence"})
@@ -162,8 +164,8 @@ def _check_event(raw: object, finder: SpanFinder, depth: _Depth) -> Event:
     elif depth == "triggers" or fields.get("sentence") is None:
         raise RolecallError('the event has no "trigger". Give the words that express it, such as "trigger": "hired".')
     if depth == "arguments":
-        for argument in check_list(fields.get("arguments"), '"arguments"'):
-            event["arguments"].append(_check_argument(argument, finder))
+        arguments = (_check_argument(each, finder) for each in check_list(fields.get("arguments"), '"arguments"'))
+        event["arguments"] = list(filter(None, arguments))
         if not event["arguments"]:
             _refuse_stray_arguments(fields)
     if (score := fields.get("score")) is not None:
@@ -187,9 +189,12 @@ def _refuse_stray_arguments(fields: Mapping[str, Any]) -> None:
             )
 
 
-def _check_argument(raw: object, finder: SpanFinder) -> Argument:
+def _check_argument(raw: object, finder: SpanFinder) -> Argument | None:
+    """A prediction may say that a role is not filled by giving it a null text."""
     fields = check_object(raw, _ARGUMENT_KEYS, "an argument", '{"role": "Person", "text": "Bo"}')
     role = check_label(fields.get("role"), 'the "role" of an argument')
+    if finder.lenient and "text" in fields and all(fields.get(key) is None for key in _SPAN_KEYS):
+        return None
     argument: Argument = {"role": role, **finder.span(fields, "argument")}
     if (score := fields.get("score")) is not None:
         argument["score"] = check_score(score)

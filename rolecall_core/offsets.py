@@ -19,7 +19,7 @@ class SpanFinder:
     """
 
     def __init__(self, text: str, *, lenient: bool = False) -> None:
-        self.text, self._lenient = text, lenient and text != ""
+        self.text, self.lenient = text, lenient and text != ""
         self.left_unplaced = False
         self.quotes = Quotes(text)
 
@@ -29,7 +29,7 @@ class SpanFinder:
         if quote is not None and type(quote) is not str:
             check_string(quote, f'the "text" of the {what}')
         if start is None and end is None and quote is not None:
-            if self._lenient:
+            if self.lenient:
                 self.left_unplaced = True
                 return unplaced(check_string(quote, f'the "text" of the {what}'))
             return span_at(self.text, *self._find(quote.strip(), what))
@@ -63,6 +63,8 @@ class SpanFinder:
 
 
 def _check_offsets(start: object, end: object, quote: str | None, what: str) -> Range:
+    if start is None and end is None:
+        raise RolecallError(f'{what} has no "text", and no "start" and "end". Quote its words, or leave it out.')
     if start is None or end is None:
         named = what if quote is None else f"{what} {show(quote)}"
         missing = "start" if start is None else "end"

@@ -4,13 +4,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
-from .occurrences import Candidates, distance_between, place_anchors
+from .occurrences import Candidates, around, distance_between, place_in_any_order
 from .quotes import Quotes, Range
 from .record import Event, Invalid, Record, Span, span_at
 from .sentences import sentences_of
-
-# Unlike NorEventGen, other models are not trained to write events in the text's order, so that only breaks ties.
-_REORDERING_COST = 1
 
 
 def unplaced(quote: str) -> Span:
@@ -36,7 +33,7 @@ class QuotedEvents:
         """
         found = [self._candidates(event, within) for event in events]
         placed = []
-        for event, candidates, trigger in zip(events, found, place_anchors(found, _REORDERING_COST), strict=True):
+        for event, candidates, trigger in zip(events, found, place_in_any_order(found), strict=True):
             own = [at[0] for at in sorted(candidates.arguments, key=len) if at]
             anchor = trigger or _sentence_of(event) or next(iter(own), within or (0, 0))
             if needs_triggers and event["trigger"] and trigger is None:
@@ -47,14 +44,16 @@ class QuotedEvents:
 
     def near(self, event: Event, within: Range) -> Range:
         """Return a place for what is invalid about an event that has not been placed."""
-        return place_anchors([self._candidates(event, within)])[0] or within
+        return place_in_any_order([self._candidates(event, within)])[0] or within
 
     def leave_out(self, event: Event, kind: str, text: str, near: Range) -> None:
-        """List a whole event as invalid, with its arguments."""
+        """List a whole event as invalid, with its arguments and attributes."""
         name = None if kind == "type" else event["type"]
         self.reject(kind, text, near, name)
         for argument in event["arguments"]:
             self.reject("orphan", argument["text"], near, name, argument["role"] if name else None)
+        for mark in event.get("attributes", ()):
+            self.reject("attribute", mark, near, name)
 
     def reject(self, kind: str, text: str, near: Range, name: str | None = None, role: str | None = None) -> None:
         entry = Invalid(kind=kind, type=name, role=role, text=text, sentence=self._sentence_at(near))
@@ -73,7 +72,7 @@ class QuotedEvents:
                 event["arguments"].append(argument)
             elif not places:
                 self.reject("argument", argument["text"], anchor, name, role)
-            elif free := [at for at in places if (role, at) not in taken]:
+            elif free := [at for at in around(places, anchor, len(taken) + 1) if (role, at) not in taken]:
                 nearest = min(free, key=lambda at: 0 if at == anchor != trigger else distance_between(at, anchor))
                 taken.add((role, nearest))
                 event["arguments"].append({**argument, **span_at(text, *nearest)})
@@ -81,7 +80,7 @@ class QuotedEvents:
 
     def _candidates(self, event: Event, within: Range | None) -> Candidates:
         triggers = self._find(event["trigger"], _sentence_of(event) or within) or self._find(event["trigger"], within)
-        written = event["type"], event["trigger"], event["arguments"]
+        written = repr((event["type"], event["trigger"], event["arguments"], event.get("sentence")))
         return Candidates(triggers, [self._find(argument, within) for argument in event["arguments"]], written)
 
     def _find(self, span: Span | None, within: Range | None) -> list[Range]:

@@ -74,23 +74,26 @@ def label_key(label: str) -> str:
     return "".join(filter(str.isprintable, " ".join(words))).strip()
 
 
+def spelt(label: str, known: Collection[str]) -> str | None:
+    """Return the schema's spelling of a label, if it has one."""
+    return label if label in known else next((name for name in known if label_key(name) == label_key(label)), None)
+
+
 def follow_schema(schema: Schema, records: Iterable[Record]) -> None:
     """Respell the records' types and roles as the schema does, in place. Labels that it lacks stay."""
     roles = {entry["type"]: [role["role"] for role in entry["roles"]] for entry in schema}
     changes: dict[str, None] = {}
 
-    def spelt(label: str, known: Collection[str]) -> str:
-        if label in known:
-            return label
-        found = next((name for name in known if label_key(name) == label_key(label)), label)
+    def respelt(label: str, known: Collection[str]) -> str:
+        found = spelt(label, known) or label
         changes.update({f'"{label}" as "{found}"': None} if found != label else {})
         return found
 
     for record in records:
         for event in record["events"]:
-            event["type"] = spelt(event["type"], roles)
+            event["type"] = respelt(event["type"], roles)
             for argument in event["arguments"]:
-                argument["role"] = spelt(argument["role"], roles.get(event["type"], ()))
+                argument["role"] = respelt(argument["role"], roles.get(event["type"], ()))
     if changes:
         logger.warning("Labels read as the schema spells them: %s.", ", ".join(changes))
 

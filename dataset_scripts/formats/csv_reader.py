@@ -23,6 +23,7 @@ COLUMNS = (
     CHECKED,
 )
 WORD_COLUMNS = ("text", "sentence", "type", "trigger", "role", "argument", "attributes")
+INVALID_IN_META = "invalid_generations"  # Scoring needs a record's `invalid`, but a reviewer needs no column for it.
 
 # Each stands for its column where the file lacks that one.
 _OTHER_NAMES = {
@@ -134,6 +135,7 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
     meta = {column: cell for column, cell in first.items() if column not in COLUMNS}
     fields = {"id": first["id"].strip() if "id" in first else None, "meta": first.get("meta")}
     record = check_record({**fields, "text": _text_as_labelled(saved, rows)}, rows[0].place)
+    _restore_invalid(record, rows[0].place, reading)
     if meta:
         record["meta"] = record.get("meta", {}) | meta
     reading.note(
@@ -160,6 +162,16 @@ def _read_document(rows: list[Row], reading: Reading) -> Record | None:
         record.setdefault("meta", {})[CHECKED] = all(marks)
     found = QuotedEvents(record).place(events.found) if reading.lenient else events.found
     return check_record({**record, "events": found}, rows[0].place)
+
+
+def _restore_invalid(record: Record, place: str, reading: Reading) -> None:
+    if entries := record.get("meta", {}).pop(INVALID_IN_META, None):
+        if not record["meta"]:
+            del record["meta"]
+        try:
+            record["invalid"] = check_record({"text": record["text"], "invalid": entries}, place)["invalid"]
+        except RolecallError:  # A reviewer may shorten a text.
+            reading.note(f"Documents read without their {INVALID_IN_META}, which no longer fit the text", place)
 
 
 def _text_as_labelled(saved: str, rows: list[Row]) -> str:

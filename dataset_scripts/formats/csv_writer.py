@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO
 
-from dataset_scripts.formats.csv_reader import COLUMNS, WORD_COLUMNS
+from dataset_scripts.formats.csv_reader import COLUMNS, INVALID_IN_META, WORD_COLUMNS
 from dataset_scripts.formats.csv_spans import NUMBER_OR_RANGE, RowSpans
 from dataset_scripts.io.cell_escapes import EXCEL_CELL_LIMIT, excel_length, guard
-from rolecall_core.record import CHECKED, Event, Record, Span, to_row
+from rolecall_core.record import CHECKED, Event, Record, Span
 
 logger = logging.getLogger("rolecall")
 
@@ -50,7 +50,7 @@ def _documents(records: Iterable[Record]) -> Iterator[list[dict[str, Any]]]:
     for number, record in enumerate(records, start=1):
         shared = {"document": number, "id": record.get("id"), "text": record["text"], **_meta_cells(record)}
         yield [shared | row for row in _event_rows(record)] or [shared]
-        left_out |= record.keys() & {"sentences", "words", "invalid"}
+        left_out |= record.keys() & {"sentences", "words"}
     if left_out:
         names = " or ".join(sorted(left_out))
         logger.warning("A table has no column for the records' %s. JSON Lines keeps all.", names)
@@ -59,10 +59,11 @@ def _documents(records: Iterable[Record]) -> Iterator[list[dict[str, Any]]]:
 def _meta_cells(record: Record) -> dict[str, Any]:
     """Whether the labels were checked stands in its own column alone, so that emptying that takes the mark back."""
     meta = record.get("meta", {})
-    if meta.get(CHECKED) is None:
-        return {"meta": to_row(record)["meta"]}
-    rest = {key: value for key, value in meta.items() if key != CHECKED}
-    return {"meta": json.dumps(rest, ensure_ascii=False) if rest else None, CHECKED: "yes" if meta[CHECKED] else "no"}
+    mark = {} if meta.get(CHECKED) is None else {CHECKED: "yes" if meta[CHECKED] else "no"}
+    rest = {key: value for key, value in meta.items() if key not in (*mark, INVALID_IN_META)}
+    if invalid := record.get("invalid"):
+        rest[INVALID_IN_META] = invalid
+    return {"meta": json.dumps(rest, ensure_ascii=False) if rest or record.get("meta") == {} else None, **mark}
 
 
 def _event_rows(record: Record) -> Iterator[dict[str, Any]]:

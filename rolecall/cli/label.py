@@ -27,11 +27,19 @@ from rolecall_core.record import CHECKED, Record
 from rolecall_core.values import check_label
 
 from .extract import REJECTS_STATUS
-from .options import FORMAT_HELP, DelimiterOption, EncodingOption, GivenTriggersOption
+from .options import (
+    DelimiterOption,
+    EncodingOption,
+    GivenTriggersOption,
+    IdColumnOption,
+    InputFormatOption,
+    TextColumnsOption,
+    ToOption,
+)
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from rolecall.labelling.drafting import Drafter
+    from rolecall.labelling.drafting import DraftingRun
 
 logger = logging.getLogger("rolecall")
 
@@ -66,22 +74,15 @@ def label(
             "--set", metavar="NAME=VALUE", help="A field of each request, such as max_tokens=8000. null leaves it out."
         ),
     ] = None,
-    text_columns: Annotated[
-        list[str] | None, typer.Option("--text-column", help="The text's column. Repeat it for a title and a body.")
-    ] = None,
-    id_column: Annotated[str | None, typer.Option("--id-column", help="The id's column.")] = None,
-    format: Annotated[
-        str | None,
-        typer.Option("--format", help=f"{FORMAT_HELP} Also html, eml, text, or lines for a text on each line."),
-    ] = None,
+    text_columns: TextColumnsOption = None,
+    id_column: IdColumnOption = None,
+    format: InputFormatOption = None,
     encoding: EncodingOption = "utf-8",
-    to: Annotated[
-        OutputFormat | None, typer.Option("--to", help="What to write. By default, the output's suffix tells.")
-    ] = None,
+    to: ToOption = None,
     delimiter: DelimiterOption = None,
 ) -> None:
     """Have a language model draft labels, to correct or to train on. Repeat the command to resume."""
-    from rolecall.labelling.drafting import Drafter
+    from rolecall.labelling.drafting import DraftingRun
     from rolecall.labelling.endpoint import Endpoint
 
     server = Endpoint(endpoint, check_label(llm, "--llm"), _read_settings(settings or []))
@@ -97,14 +98,14 @@ def label(
     refuse_inside(documents.sources, output)
     found, saved = survey(documents, limit), SavedAnswers(output)
     saved.check_draft()
-    drafter, rejects_file = Drafter(server, prompt, saved, parallel), output.with_name(f"{output.name}.rejects.jsonl")
+    run, rejects_file = DraftingRun(server, prompt, saved, parallel), output.with_name(f"{output.name}.rejects.jsonl")
     tally: Counter[str] = Counter()
     try:
-        with Rejects(rejects_file) as rejects, closing(_drafts(drafter, found, rejects, tally)) as drafts:
-            write_records(drafts, output, to, delimiter)
+        with Rejects(rejects_file) as rejects, closing(_drafts(run, found, rejects, tally)) as drafts:
+            write_records(drafts, output, to, delimiter, last_check=saved.check_draft)
         saved.remember_draft()
     finally:
-        _report_tokens(drafter, found if tally["documents"] == found.documents else None)
+        _report_tokens(run, found if tally["documents"] == found.documents else None)
     if to == OutputFormat.label_studio:
         config = config_for(guide.types, set().union(*guide.roles.values()), guide.attributes)
         logger.info("Give the Label Studio project this labelling config:\n%s", config)
@@ -134,31 +135,50 @@ def _read_settings(pairs: list[str]) -> dict[str, Any]:
     return settings
 
 
-def _drafts(drafter: "Drafter", found: Survey, rejects: Rejects, tally: Counter[str]) -> Generator[Record, None, None]:
+def _drafts(run: "DraftingRun", found: Survey, rejects: Rejects, tally: Counter[str]) -> Generator[Record, None, None]:
     def fail(reject: Reject) -> None:
         rejects.add(reject)
         tally["failed"] += 1
 
     records = chain.from_iterable(found.read_again(rejects.add))
-    with progress_bar() as show, closing(drafter.drafts(records, fail)) as drafts:
+    with progress_bar() as show, closing(run.drafts(records, fail)) as drafts:
         show(0, found.documents)
         for record in drafts:
+            if run.prompt.given_triggers:
+                marks = sum(len(event.pop("attributes", ())) for event in record["events"])
+                tally.update(attributes=marks, unsent=not record["events"])
             tally.update(documents=1, events=len(record["events"]), invalid=len(record.get("invalid", ())))
             show(tally["documents"] + tally["failed"], found.documents)
             yield record
+    if run.prompt.given_triggers:
+        _report_given(tally)
 
 
-def _report_tokens(drafter: "Drafter", finished: Survey | None) -> None:
-    used = drafter.endpoint.used
+def _report_given(tally: Counter[str]) -> None:
+    if not tally["events"]:
+        raise RolecallError(
+            "Triggers were to be given, but no document that was read has an event, so there is nothing to ask. "
+            "Give records with events, or leave out --given-triggers."
+        )
+    if tally["unsent"]:
+        message = "Not sent, and written without events: %s with no trigger to give."
+        logger.warning(message, count_of(tally["unsent"], "document"))
+    if tally["attributes"]:
+        message = "The model is asked for arguments alone, so the draft lacks the input's %s, which it did not predict."
+        logger.warning(message, count_of(tally["attributes"], "attribute"))
+
+
+def _report_tokens(run: "DraftingRun", finished: Survey | None) -> None:
+    used = run.endpoint.used
     sent, written = used["prompt_tokens"], used["completion_tokens"]
-    if drafter.reused:
-        logger.info("Reused %s from %s.", count_of(len(drafter.reused), "answer"), drafter.saved.path)
+    if run.reused:
+        logger.info("Reused %s from %s.", count_of(len(run.reused), "answer"), run.saved.path)
     if used["responses"]:
         tokens = (
             f"{sent:,} prompt tokens and {written:,} completion tokens" if sent else "tokens that were not reported"
         )
         logger.info("Used %s, in %s.", tokens, count_of(used["responses"], "request"))
-    if sent and finished and finished.all_documents > finished.documents and not drafter.reused:
+    if sent and finished and finished.all_documents > finished.documents and not run.reused:
         scale = finished.all_characters / finished.characters
         logger.info(
             "Projected for all %s: about %s prompt tokens and %s completion tokens.",

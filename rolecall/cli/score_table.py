@@ -70,10 +70,11 @@ def report_invalid(predictions: Sequence[Record]) -> None:
         events = [event for record in predictions for event in record["events"]]
         entries = [entry for record in predictions for entry in record.get("invalid", ())]
         logger.warning(
-            "Invalid generations: %d types and %d triggers in %d events; %d roles and %d spans in %d arguments. "
+            "Invalid generations: %d types and %d triggers in %d events; %d roles and %d spans in %d arguments%s. "
             "%d records were unfinished, and %d stretches malformed.",
             *(invalid["type"], invalid["trigger"] + invalid["event"], len(events) + invalid["type"] + invalid["event"]),
             *(invalid["role"], invalid["argument"]),
             sum(len(event["arguments"]) for event in events) + len(extra_predictions("arg_c", entries)),
+            f"; {invalid['attribute']} attributes" * bool(invalid["attribute"]),
             *(invalid["unfinished"], invalid["malformed"]),
         )

@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -36,11 +36,16 @@ class OutputFormat(StrEnum):
 
 
 def write_records(
-    records: Iterable[Record], path: Path | None, to: OutputFormat | None = None, delimiter: str | None = None
+    records: Iterable[Record],
+    path: Path | None,
+    to: OutputFormat | None = None,
+    delimiter: str | None = None,
+    last_check: Callable[[], None] = lambda: None,
 ) -> int:
     """Stream the records to a file, or with None to standard output, and return their number.
 
-    A file takes its name only once it is complete, so a failed run leaves an earlier one whole.
+    A file takes its name only once it is complete, so a failed run leaves an earlier one whole. So does an error
+    from `last_check`, which is called just before that.
     """
     count = 0
 
@@ -62,6 +67,7 @@ def write_records(
             _write_lines(
                 task_lines(counted()) if to == OutputFormat.label_studio else map(json_line, counted()), stream
             )
+        last_check()
     return count
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from rolecall.data.schema_file import Guide
 from rolecall_core.quoted_events import QuotedEvents, unplaced
 from rolecall_core.record import Argument, Event, Record
-from rolecall_core.schema import label_key, one_value_each
+from rolecall_core.schema import one_value_each, spelt
 
 from .pieces import Piece
 
@@ -33,7 +33,8 @@ def _event(fields: Any) -> Event:
 
 
 def _arguments(items: Any) -> list[Argument]:
-    return [Argument(role=_string(item["role"]), **unplaced(_string(item["text"]))) for item in _list(items)]
+    filled = (item for item in _list(items) if item["text"] is not None)
+    return [Argument(role=_string(item["role"]), **unplaced(_string(item["text"]))) for item in filled]
 
 
 def _list(value: object) -> list[Any]:
@@ -71,7 +72,7 @@ def _known_labels(written: Event, guide: Guide, quoted: QuotedEvents, piece: Pie
     event["arguments"] = _known_roles(event, guide, quoted, piece)
     marks = {mark: spelt(mark, guide.attributes) for mark in written["attributes"]}
     for mark in (mark for mark, known in marks.items() if known is None):
-        quoted.reject("malformed", mark, near, name)
+        quoted.reject("attribute", mark, near, name)
     if attributes := one_value_each(filter(None, marks.values())):
         event["attributes"] = attributes
     return event
@@ -87,8 +88,3 @@ def _known_roles(event: Event, guide: Guide, quoted: QuotedEvents, piece: Piece)
                 "role", f"{argument['role']} {argument['text']}", quoted.near(event, piece.place), event["type"]
             )
     return arguments
-
-
-def spelt(label: str, known: Iterable[str]) -> str | None:
-    """Return the schema's spelling of a label, if it has one."""
-    return label if label in known else next((name for name in known if label_key(name) == label_key(label)), None)

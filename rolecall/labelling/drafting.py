@@ -10,9 +10,10 @@ from rolecall.data.digests import digest
 from rolecall.extraction.documents import Reject
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import LABELLED_BY, Event, Record
+from rolecall_core.schema import spelt
 from rolecall_core.values import show
 
-from .answers import add_events, read_answer, spelt
+from .answers import add_events, read_answer
 from .endpoint import Endpoint, NoAnswerError
 from .pieces import Piece
 from .prompts import Prompt
@@ -32,7 +33,7 @@ class _Job(NamedTuple):
 
 
 @dataclass
-class Drafter:
+class DraftingRun:
     endpoint: Endpoint
     prompt: Prompt
     saved: SavedAnswers

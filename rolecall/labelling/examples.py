@@ -4,10 +4,8 @@ from rolecall.data.corpus import Location, read_corpus
 from rolecall.data.schema_file import Guide
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Event, Record
-from rolecall_core.schema import Schema, check_labels
+from rolecall_core.schema import Schema, check_labels, spelt
 from rolecall_core.values import show
-
-from .answers import spelt
 
 
 def read_examples(path: Location, schema: Schema, guide: Guide, encoding: str) -> list[Record]:

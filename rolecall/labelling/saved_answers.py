@@ -34,10 +34,13 @@ class SavedAnswers:
     def check_draft(self) -> None:
         """People correct a draft in place, and repeating the command must not undo their work."""
         if self._draft.exists() and (not self._draft.is_file() or digest_files([self._draft]) != self.get(_DRAFT)):
-            raise RolecallError(
-                f"{self._draft} is not as this command wrote it, and may hold corrections. "
-                "Rename it, or choose another output."
+            remedy = (
+                f"Rename it and repeat the command, which keeps the answers in {self.path}. "
+                "Another output would ask for them all again."
+                if self._answers
+                else "Rename it, or choose another output."
             )
+            raise RolecallError(f"{self._draft} is not as this command wrote it, and may hold corrections. {remedy}")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.open("a").close()  # A folder that cannot be written shows before anything is paid for.
 

@@ -23,8 +23,9 @@ from rolecall.scoring.scorer import (
     main_keys,
     score_documents,
 )
+from rolecall_core.checks import INVALID_KINDS
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import INVALID_KINDS, Record
+from rolecall_core.record import Record
 
 from .highlight import cut_out
 

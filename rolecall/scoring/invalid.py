@@ -6,7 +6,12 @@ from collections.abc import Iterable
 from rolecall_core.record import Invalid, Record
 
 # An event with an invalid "trigger" is among the events, without one, so `evt_c` has counted it already.
-_COUNTED_IN = {"arg": ("role", "argument", "orphan"), "trg": ("type", "event", "trigger"), "evt": ("type", "event")}
+_COUNTED_IN = {
+    "arg": ("role", "argument", "orphan"),
+    "trg": ("type", "event", "trigger"),
+    "evt": ("type", "event"),
+    "attr": ("attribute",),
+}
 
 
 def count_invalid(predictions: Iterable[Record]) -> Counter[str]:
@@ -15,4 +20,4 @@ def count_invalid(predictions: Iterable[Record]) -> Counter[str]:
 
 def extra_predictions(key: str, invalid: Iterable[Invalid]) -> list[Invalid]:
     """Return the invalid generations that a key of the scorer counts as wrong predictions."""
-    return [entry for entry in invalid if entry["kind"] in _COUNTED_IN.get(key[:3], ())]
+    return [entry for entry in invalid if entry["kind"] in _COUNTED_IN.get(key.partition("_")[0], ())]

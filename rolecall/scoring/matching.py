@@ -1,6 +1,6 @@
 """What each key of the scorer counts in one document, and which of those things are correct."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
@@ -72,18 +72,22 @@ def on_labelled_triggers(document: Comparison) -> Comparison:
     """
     triggers = {event.trigger for event in document.gold if event.trigger}
     typed_sentences = {(event.type, event.sentence) for event in document.gold}
-    predicted = [
-        event
-        for event in document.predicted
-        if (
-            event.trigger in triggers if event.trigger and triggers else (event.type, event.sentence) in typed_sentences
+
+    def overlaps(name: str | None, sentence: list[int]) -> bool:
+        """A prediction's sentence may come from another splitting than the gold's."""
+        first, last = (
+            bisect_right(document.sentence_ends, sentence[0]),
+            bisect_left(document.sentence_ends, sentence[1]),
         )
-    ]
-    invalid = [
-        entry
-        for entry in document.invalid
-        if (entry["type"], bisect_right(document.sentence_ends, entry["sentence"][0])) in typed_sentences
-    ]
+        return any((name, number) in typed_sentences for number in range(first, last + 1))
+
+    def is_judged(event: Mention) -> bool:
+        if event.trigger is None:
+            return overlaps(event.type, event.event["sentence"])
+        return event.trigger in triggers if triggers else (event.type, event.sentence) in typed_sentences
+
+    predicted = list(filter(is_judged, document.predicted))
+    invalid = [entry for entry in document.invalid if overlaps(entry["type"], entry["sentence"])]
     return document._replace(predicted=predicted, invalid=invalid)
 
 

@@ -99,7 +99,8 @@ def score_documents(
 def compare_all(pairs: list[tuple[Record, Record]], by_text: bool = False) -> tuple[list[Comparison], list[str]]:
     """Return what is compared in each pair of gold and predicted documents, and the keys that can be scored."""
     documents = [compare(expected, predicted, by_text) for expected, predicted in pairs]
-    keys = list(_applicable_keys(documents, count_invalid(predicted for _, predicted in pairs)))
+    invalid = count_invalid(predicted for _, predicted in pairs)
+    keys = list(_applicable_keys(documents, invalid))
     if partial := [index for index, (expected, _) in enumerate(pairs) if has_partial_triggers(expected)]:
         logger.warning(
             "The gold labels only some of the triggers in %d of %d documents, so trg_i, trg_c and evt_c are left out, "
@@ -110,7 +111,8 @@ def compare_all(pairs: list[tuple[Record, Record]], by_text: bool = False) -> tu
         keys = [key for key in keys if key not in DETECTION_KEYS]
         for index in partial:
             documents[index] = on_labelled_triggers(documents[index])
-    if not any(event.event.get("attributes") for each in documents for event in (*each.gold, *each.predicted)):
+    marks = (event.event.get("attributes") for each in documents for event in (*each.gold, *each.predicted))
+    if not (invalid["attribute"] or any(marks)):
         keys.remove("attr_c")
     return (documents if "arg_c" in keys else list(map(without_triggers, documents))), keys
 

@@ -104,7 +104,7 @@ def test_whatever_the_model_says_a_draft_holds_the_schemas_labels_and_slices_of_
     assert tiny.spans(record) == [("Hire", (24, 31), [("Person", 32, 34)])]
     assert (record["events"][0]["attributes"], record["meta"]) == (["Negation"], {"labelled_by_model": "org/big"})
     assert sorted(set(invalid(record))) == [
-        *(("argument", ""), ("argument", "Evil?"), ("event", "resigned"), ("malformed", "Pwned")),
+        *(("argument", ""), ("argument", "Evil?"), ("attribute", "Pwned"), ("event", "resigned")),
         *(("orphan", "Bo"), ("role", "Place Acme"), ("type", "Pwn")),
     ]
     assert "not in the schema or the text: 12 labels" in result.err
@@ -134,6 +134,48 @@ def test_given_triggers_are_kept_and_only_their_arguments_are_asked_for(label, s
     assert "no event type" in Path("draft.jsonl.rejects.jsonl").read_text()
     server.answer = lambda _: {"1": []}
     assert "not the JSON that was asked for" in label([gold], "--given-triggers", output="other.jsonl").err
+
+
+def test_given_events_lose_their_attributes_with_a_warning_so_that_the_model_gets_no_credit(label, server):
+    gold = PLAIN | {"events": [PLAIN["events"][0] | {"attributes": ["Negation"]}]}
+    server.answer = lambda _: {"1": []}
+    result = label([gold], "--given-triggers")
+    scores = rolecall.score([gold], result.records)["attr_c"]
+    assert (scores["predicted"], scores["gold"], "lacks the input's 1 attribute" in result.err) == (0, 1, True)
+
+
+def test_given_triggers_need_an_event_and_the_documents_without_one_are_counted(label, server):
+    result = label(TEXTS, "--given-triggers")
+    assert (result.code, "nothing to ask" in result.err, Path("draft.jsonl").exists()) == (1, True, False)
+    server.answer = lambda _: {"1": []}
+    assert "3 documents with no trigger to give" in label([PLAIN, *TEXTS], "--given-triggers").err
+
+
+@pytest.mark.parametrize("output", ["draft.jsonl", "draft.csv", "draft.xlsx"])
+def test_what_was_invented_counts_as_wrong_in_every_format_but_a_null_filler_does_not(label, server, cli, output):
+    arguments = ("Employer", "Acme"), ("Person", "Nobody"), ("Person", None)
+    events = [event("Hire", "hired", *arguments, attributes=["Bogus"]), event("Quit", "left", attributes=["Negation"])]
+    server.answer = lambda _: {"events": events}
+    assert label([PLAIN], output=output).records[0]["meta"] == {"labelled_by_model": "org/big"}
+    result = cli("score", "texts.jsonl", output, "--json")
+    scores = json.loads(result.out)
+    counts = [(scores[key]["correct"], scores[key]["predicted"]) for key in ("trg_c", "arg_c", "attr_c")]
+    assert (counts, "2 attributes" in result.err) == ([(1, 2), (1, 2), (0, 2)], True)
+
+
+def test_a_reviewer_may_shorten_a_text_that_has_invalid_generations(label, server, cli):
+    server.answer = lambda _: {"events": [event("Quit", "left")]}
+    label(["It rained all day."], output="draft.csv")
+    Path("draft.csv").write_bytes(Path("draft.csv").read_bytes().replace(b" all day", b""))
+    result = cli("convert", "draft.csv")
+    assert (json.loads(result.out)["text"], "no longer fit" in result.err) == ("It rained.", True)
+
+
+def test_events_that_are_written_alike_are_all_kept_though_others_come_between(label, server):
+    hire = event("Hire", "hired", ("Employer", "Acme"), ("Person", "Bo"))
+    server.answer = lambda _: {"events": [hire, event("Quit", "quit"), hire]}
+    (record,) = label(["Acme hired Bo. Then Cy quit. Acme then hired Bo again."]).records
+    assert [found["trigger"]["start"] for found in record["events"]] == [5, 23, 39]
 
 
 @pytest.mark.parametrize(
@@ -247,6 +289,16 @@ def test_a_corrected_draft_is_never_overwritten(label):
     result = label(["Hi."])
     assert ("may hold corrections" in result.err, result.asked) == (True, [])
     assert Path("draft.jsonl").read_bytes() == corrected
+
+
+def test_corrections_saved_during_a_run_are_kept_and_so_are_its_answers(label, server):
+    label(TEXTS[:1])
+    server.answer = lambda question: Path("draft.jsonl").write_text("corrected") and find_hires(question)
+    result = label(TEXTS[:2])
+    assert (result.code, "Rename it and repeat the command, which keeps the answers" in result.err) == (1, True)
+    assert Path("draft.jsonl").rename("mine.jsonl").read_text() == "corrected"
+    again = label(TEXTS[:2])
+    assert (again.asked, len(again.records)) == ([], 2)
 
 
 @pytest.mark.parametrize("stored", [True, False])

@@ -1,12 +1,14 @@
 """Predictions may give their spans as strings that occur twice or not at all. Gold may not."""
 
 import json
+import time
 
 import pytest
 import tiny
 from mock_endpoint import event
 
 import rolecall
+from rolecall_core.checks import check_record
 
 TEXT = "Hackers breached Acme on Monday. Acme said that they stole passwords."
 ARGUMENTS = [{"role": "Victim", "start": 17, "end": 21}, {"role": "Data", "text": "passwords"}]
@@ -53,6 +55,34 @@ def test_a_repeated_trigger_goes_with_its_arguments_in_any_order_and_however_oft
         each["arguments"][0] |= {"start": 22 * number, "end": 22 * number + 4}
     scores = rolecall.score([{"text": text, "events": gold}], [{"text": text, "events": written[::order]}])
     assert counts(scores) == [24, 24, 24]
+
+
+@pytest.mark.parametrize("person", ["P{}", "Bo"])
+def test_thousands_of_events_on_one_repeated_trigger_are_placed_quickly(person):
+    people = [person.format(number) for number in range(2000)]
+    text = " ".join(f"Acme hired {name} today." for name in people)
+    events = [event("Hire", "hired", ("Employer", "Acme"), ("Person", name)) for name in people]
+    started = time.process_time()
+    placed = check_record({"text": text, "events": events}, "here", lenient=True)["events"]
+    assert time.process_time() - started < 4  # Trying every occurrence for every event takes 20 seconds.
+    assert len({each["trigger"]["start"] for each in placed}) == 2000
+    assert {item["start"] - each["trigger"]["start"] for each in placed for item in each["arguments"]} == {-5, 6}
+
+
+def test_a_null_text_is_an_unfilled_role_in_predictions_and_a_clear_error_in_gold():
+    found = {"text": TEXT, "events": [event("Breach", "breached", ("Victim", None), ("Data", "passwords"))]}
+    assert counts(rolecall.score([GOLD], [found])) == [1, 1, 2]
+    with pytest.raises(rolecall.RolecallError, match='argument has no "text"'):
+        rolecall.score([found], [GOLD])
+
+
+@pytest.mark.parametrize("trigger", ["breached", "hacked"])
+def test_partly_labelled_gold_counts_absent_strings_though_it_is_split_into_other_sentences(trigger):
+    text = "So it was and Hackers breached Acme"
+    gold = {"text": text, "sentences": [[0, 9], [10, 35]], "meta": {"partial_triggers": True}}
+    gold["events"] = [event("Breach", "breached", ("Victim", "Acme"))]
+    found = {"text": text, "events": [event("Breach", trigger, ("Victim", "Acme"), ("Data", "logins"))]}
+    assert counts(rolecall.score([gold], [found]), "arg_c_unattached") == [1, 2, 1]
 
 
 def test_offsets_that_contradict_their_string_are_still_an_error():
