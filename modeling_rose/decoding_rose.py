@@ -1,7 +1,7 @@
 """The model's logits as events and arguments, with offsets into the unchanged text."""
 
 from collections.abc import Sequence
-from itertools import groupby, takewhile
+from itertools import groupby, islice, takewhile
 from typing import Any
 
 import torch
@@ -57,22 +57,26 @@ def add_arguments(windows: Sequence[Window], output: Any, config: RoseConfig) ->
     best_ends, widths = following(ends, min(config.max_span_words, ends.shape[-1]), -torch.inf).max(-1)
     best_ends[..., 0] = ends[..., 0]
     scores, words = (starts + best_ends).topk(min(OPTIONS, ends.shape[-1]))
-    last_words = words + widths.gather(2, words)
-    for window, *row in zip(windows, words.tolist(), (last_words + 1).tolist(), scores.exp().tolist(), strict=True):
-        slots = zip(*row, strict=True)
+    answers = [part.cpu().numpy() for part in (words, words + widths.gather(2, words) + 1, scores.exp())]
+    least, least_for_sibling = config.argument_threshold, config.sibling_threshold
+    for row, (window, *best) in enumerate(zip(windows, *(part[..., 0].tolist() for part in answers), strict=True)):
+        slots = enumerate(map(Answer, *best))
         for _, group in groupby(window.mentions, lambda mention: (mention.start, mention.end, mention.event["type"])):
             siblings = list(group)
             roles = [slot.role for slot in siblings[0].prompt.slots]
-            options = [[list(map(Answer, *next(slots))) for _ in roles] for _ in siblings]
+            own = [list(islice(slots, len(roles))) for _ in siblings]
             chosen = [
-                [best if best.score >= config.argument_threshold else best._replace(start=0) for best, *_ in own]
-                for own in options
+                [answer if answer.score >= least else answer._replace(start=0) for _, answer in each] for each in own
             ]
             if len(siblings) > 1:
+                options = [
+                    [list(map(Answer, *(part[row, slot].tolist() for part in answers))) for slot, _ in each]
+                    for each in own
+                ]
                 likelihoods = [round(one.event.get("score", 1), 4) for one in siblings]
-                tell_apart(chosen, options, likelihoods, roles, config.sibling_threshold)
-            for mention, answers in zip(siblings, chosen, strict=True):
-                mention.event["arguments"] = _arguments(window, roles, answers)
+                tell_apart(chosen, options, likelihoods, roles, least_for_sibling)
+            for mention, filled in zip(siblings, chosen, strict=True):
+                mention.event["arguments"] = _arguments(window, roles, filled)
 
 
 def add_attributes(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:

@@ -27,8 +27,6 @@ class Event(TypedDict):
     sentence: NotRequired[list[int]]  # [start, end], which places an event that has no trigger
 
 
-# An event is left out for its type ("type"), or for its trigger ("event"). An orphan is an argument of such an event.
-INVALID_KINDS = ("type", "event", "trigger", "role", "argument", "orphan", "unfinished", "malformed")
 # Keys of `meta`: the language model that drafted a record's labels, and whether a person has checked them since.
 LABELLED_BY, CHECKED = "labelled_by_model", "labels_checked"
 PASSAGE_OF = "passage_of"  # and where a suggested passage was cut from
