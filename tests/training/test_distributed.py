@@ -62,7 +62,8 @@ def test_two_processes_train_and_score_as_one_does(cli, request, tmp_path, model
     fields = {"model": model, "dataset": tmp_path / "data", "backbone": request.getfixturevalue(backbone)}
     fields |= {"max_steps": 30, "eval_steps": 30, "learning_rate": 0.02 if model == "rose" else 0.2}
     recipe.write_text("".join(f"{key}: {value}\n" for key, value in fields.items()))
-    flags = [recipe, *PLAIN_SGD, *("--set", "token_dropout=0", "--new-weights-factor", 1) * (model == "rose")]
+    plain_rose = "--set", "token_dropout=0", "--new-weights-factor", 1, "--thin-eventless", 1
+    flags = [recipe, *PLAIN_SGD, *plain_rose * (model == "rose")]
     split = ["--per-device-train-batch-size", 1, "--gradient-accumulation-steps", 2, "--output-dir", tmp_path / "two"]
     with socket.create_server(("127.0.0.1", 0)) as free:
         options = ["--num_processes", 2, "--main_process_port", free.getsockname()[1]]
