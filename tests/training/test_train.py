@@ -113,7 +113,8 @@ def test_training_on_validation_too_holds_nothing_out(train):
     result = train("--train-splits", "train,dev")
     assert f"on {2 * len(cases.TRAINING)} documents" in result.err
     assert "last step is kept" in result.err
-    assert "arg_c" not in result.err
+    assert "Validation F1" not in result.err
+    assert ", arg_c" not in result.err
 
 
 def test_one_seed_gives_one_model(train, tmp_path):
