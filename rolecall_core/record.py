@@ -71,11 +71,15 @@ def is_checked(record: Record) -> bool:
     return record.get("meta", {}).get(CHECKED) is True
 
 
+def credits_a_model(meta: dict[str, Any]) -> bool:
+    """Whether a record's `meta` says that its labels began as a draft or a suggestion, or await checking."""
+    return bool(meta.get(LABELLED_BY)) or PASSAGE_OF in meta or meta.get(CHECKED) is False
+
+
 def is_unchecked_prediction(record: Record) -> bool:
     """Whether the labels are a model's, by its scores or `meta`, and nobody has marked them as checked."""
-    meta = record.get("meta", {})
-    is_marked = meta.get(LABELLED_BY) or PASSAGE_OF in meta or meta.get(CHECKED) is False
-    return not is_checked(record) and bool(is_marked or any("score" in event for event in record["events"]))
+    is_marked = credits_a_model(record.get("meta", {}))
+    return not is_checked(record) and (is_marked or any("score" in event for event in record["events"]))
 
 
 def likely_events(record: Record, least: float) -> list[Event]:

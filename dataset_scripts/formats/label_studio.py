@@ -9,7 +9,7 @@ from dataset_scripts.io.json_rows import Rows
 from dataset_scripts.io.reading import PlacedRecords, Reading
 from rolecall_core.errors import RolecallError
 from rolecall_core.offsets import SpanFinder
-from rolecall_core.record import CHECKED, LABELLED_BY
+from rolecall_core.record import CHECKED, credits_a_model
 from rolecall_core.values import check_integer, check_label, check_list, check_string, show
 
 # The names of the controls in the labelling config that goes with pre-annotations.
@@ -66,9 +66,9 @@ def _record_fields(task: Fields) -> dict[str, Any]:
 
 
 def _as_checked(fields: dict[str, Any]) -> dict[str, Any]:
-    """Whoever submits an annotation of a model's draft has checked it."""
+    """Whoever submits an annotation of a model's labels has checked it."""
     meta = fields.get("meta")
-    return {**fields, "meta": {**meta, CHECKED: True}} if isinstance(meta, dict) and LABELLED_BY in meta else fields
+    return {**fields, "meta": {**meta, CHECKED: True}} if isinstance(meta, dict) and credits_a_model(meta) else fields
 
 
 def _read_task(place: str, fields: dict[str, Any], annotation: Fields | None, reading: Reading) -> Task:

@@ -42,10 +42,13 @@ def test_one_row_of_a_workbook_marks_its_document_unless_another_says_no(tmp_pat
         read_split(file)
 
 
-def test_a_draft_that_was_submitted_in_label_studio_is_checked(tmp_path):
-    write_records([draft(1)], file := tmp_path / "tasks.json", OutputFormat.label_studio)
+@pytest.mark.parametrize(
+    "meta", [{"labelled_by_model": "big"}, {"passage_of": {"start": 0}}, {"labels_checked": False}]
+)
+def test_a_draft_or_a_suggestion_that_was_submitted_in_label_studio_is_checked(tmp_path, meta):
+    write_records([draft(1) | {"meta": meta}], file := tmp_path / "tasks.json", OutputFormat.label_studio)
     file.write_text(file.read_text().replace('"predictions"', '"annotations"'))
-    assert [record["meta"] for record in read_split(file)] == [draft(1, labels_checked=True)["meta"]]
+    assert [record["meta"] for record in read_split(file)] == [meta | {"labels_checked": True}]
 
 
 def test_checked_documents_are_held_out_though_they_keep_their_scores_or_their_models_name():
