@@ -40,6 +40,10 @@ def convert(
     records = corpus.split(next(iter(corpus.splits)) if split is None else split)
     count = write_records(records, output, to, delimiter)
     if to == OutputFormat.label_studio:
-        logger.info("Give the Label Studio project this labelling config:\n%s", labelling_config(records))
+        announce_config(labelling_config(records))
     if output is not None:
         logger.info("Wrote %s %s to %s.", f"{count:,}", "record" if count == 1 else "records", output)
+
+
+def announce_config(config: str) -> None:
+    logger.info("Give the Label Studio project this labelling config:\n%s", config)

@@ -16,7 +16,7 @@ from rolecall.data.schema_file import read_guide
 from rolecall.data.writing import OutputFormat, check_output, refuse_inside, refuse_overwriting, write_records
 from rolecall.extraction.columns import Columns
 from rolecall.extraction.documents import Documents, Reject
-from rolecall.extraction.rejects import Rejects
+from rolecall.extraction.rejects import Rejects, rejects_beside
 from rolecall.extraction.survey import Survey, survey
 from rolecall.labelling.examples import read_examples
 from rolecall.labelling.prompts import Prompt
@@ -26,6 +26,7 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.record import CHECKED, Record
 from rolecall_core.values import check_label
 
+from .convert import announce_config
 from .extract import REJECTS_STATUS
 from .options import (
     DelimiterOption,
@@ -98,29 +99,27 @@ def label(
     refuse_inside(documents.sources, output)
     found, saved = survey(documents, limit), SavedAnswers(output)
     saved.check_draft()
-    run, rejects_file = DraftingRun(server, prompt, saved, parallel), output.with_name(f"{output.name}.rejects.jsonl")
+    run = DraftingRun(server, prompt, saved, parallel)
     tally: Counter[str] = Counter()
     try:
-        with Rejects(rejects_file) as rejects, closing(_drafts(run, found, rejects, tally)) as drafts:
+        with Rejects(rejects_beside(output)) as rejects, closing(_drafts(run, found, rejects, tally)) as drafts:
             write_records(drafts, output, to, delimiter, last_check=saved.check_draft)
         saved.remember_draft()
     finally:
         _report_tokens(run, found if tally["documents"] == found.documents else None)
     if to == OutputFormat.label_studio:
-        config = config_for(guide.types, set().union(*guide.roles.values()), guide.attributes)
-        logger.info("Give the Label Studio project this labelling config:\n%s", config)
+        announce_config(config_for(guide.types, set().union(*guide.roles.values()), guide.attributes))
     logger.info(
         'Wrote %s with %s to %s. Left out as not in the schema or the text: %s. Mark what you check under "%s".',
         *(count_of(tally["documents"], "document"), count_of(tally["events"], "event"), output),
         *(count_of(tally["invalid"], "label"), CHECKED),
     )
     if not rejects.count:
-        rejects_file.unlink(missing_ok=True)
         return
     if failed := tally["failed"]:
         message = "The output lacks %s that failed. Repeat the command to ask for only the missing answers."
         logger.warning(message, count_of(failed, "document"))
-    logger.warning("Rejected %s in all. The reasons are in %s.", count_of(rejects.count, "row"), rejects_file)
+    logger.warning("Rejected %s in all. The reasons are in %s.", count_of(rejects.count, "row"), rejects.path)
     raise typer.Exit(REJECTS_STATUS)
 
 

@@ -65,8 +65,7 @@ def report(
         raise RolecallError("--exclude-tags and --tag-separator go with --by, which names the column of tags.")
     gold_events = None
     if gold is not None:
-        splits = read_corpus(gold, data_dir).splits.values()
-        gold_events = [event for split in splits for record in split for event in record["events"]]
+        gold_events = [event for record in read_corpus(gold, data_dir).records() for event in record["events"]]
     excluded = [tag.strip() for tags in exclude_tags or () for tag in tags.split(",") if tag.strip()]
     separator = check_delimiter(delimiter or ",")
     settings = Settings(

@@ -20,6 +20,7 @@ from rolecall.labelling.passages import passages_in
 from rolecall.pages.wording import count_of
 from rolecall_core.errors import RolecallError
 
+from .convert import announce_config
 from .extract import REJECTS_STATUS
 from .options import (
     BatchSizeOption,
@@ -77,7 +78,7 @@ def suggest(
     config = pipeline.model.config
     if not getattr(config, "trigger_head", True):
         raise RolecallError(f"{model} has no trigger head, so it cannot tell which passages hold events.")
-    known = [record for corpus in corpora for split in corpus.splits.values() for record in split]
+    known = [record for corpus in corpora for record in corpus.records()]
     with Rejects(None) as rejects:
         read = counted(chain.from_iterable(cut(documents, rejects.add)), None)
         size = sentences or 1 + 2 * getattr(config, "context_sentences", 0)
@@ -88,8 +89,7 @@ def suggest(
     write_records(chosen, output, to, delimiter)
     if to == OutputFormat.label_studio:
         roles = {role["role"] for entry in config.schema for role in entry["roles"]}
-        interface = config_for([entry["type"] for entry in config.schema], roles, config.attributes)
-        logger.info("Give the Label Studio project this labelling config:\n%s", interface)
+        announce_config(config_for([entry["type"] for entry in config.schema], roles, config.attributes))
     logger.info(
         "Wrote %s with %s to %s, best first.%s",
         count_of(len(chosen), "passage"),

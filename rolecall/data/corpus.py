@@ -45,6 +45,10 @@ class Corpus:
             raise RolecallError(f"{self.name} has no split {show(name)}. Its splits are: {', '.join(self.splits)}.")
         return self.splits[split]
 
+    def records(self) -> list[Record]:
+        """Return the records of all splits."""
+        return list(chain.from_iterable(self.splits.values()))
+
 
 def read_corpus(
     name_or_path: Location,

@@ -13,6 +13,10 @@ from .documents import Reject
 logger = logging.getLogger("rolecall")
 
 
+def rejects_beside(output: Path) -> Path:
+    return output.with_name(f"{output.name}.rejects.jsonl")
+
+
 class Rejects(ExitStack):
     """Writes each reject to a file that exists only if there are any, or with None to standard error."""
 
@@ -20,6 +24,12 @@ class Rejects(ExitStack):
         super().__init__()
         self.path, self.count = path, 0
         self._stream: BinaryIO | None = None
+        self.push(self._remove_earlier)
+
+    def _remove_earlier(self, error: type[BaseException] | None, *_: object) -> None:
+        """A run that ends well and rejects nothing leaves no list from an earlier run."""
+        if self.path is not None and error is None and not self.count:
+            self.path.unlink(missing_ok=True)
 
     def add(self, reject: Reject) -> None:
         self.count += 1

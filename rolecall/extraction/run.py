@@ -16,7 +16,7 @@ from .cluster import Cluster
 from .documents import Documents
 from .extractor import Extractor, Tally
 from .output_folder import check_folder, check_same_run, claim
-from .rejects import Rejects
+from .rejects import Rejects, rejects_beside
 from .survey import Survey, cut, survey
 
 logger = logging.getLogger("rolecall")
@@ -113,7 +113,7 @@ def into_stream(
         refuse_inside(documents.sources, path)
     found, rejects_file = survey(documents, limit) if limit or is_file else None, None
     if path and found and is_file:
-        rejects_file = path.with_name(f"{path.name}.rejects.jsonl")
+        rejects_file = rejects_beside(path)
         if found.rejects and path.exists():
             logger.warning("Some rows are rejected, so the earlier %s is kept.", path)
             path = path.with_suffix(f".incomplete{path.suffix}")
@@ -121,8 +121,6 @@ def into_stream(
         refuse_overwriting(documents.sources, written)
     with Rejects(rejects_file) as rejects:
         write(_predictions(extractor, documents, found, rejects, progress), path)
-    if rejects_file is not None and not rejects.count:
-        rejects_file.unlink(missing_ok=True)
     return Outcome(path, found, rejects)
 
 

@@ -35,8 +35,7 @@ def split_data(run: Run, earlier: TrainingData | None) -> Splits:
             doubt,
             CHECKED,
         )
-    labelled = (record for split in run.corpus.splits.values() for record in split)
-    data = describe(train.records, held_out, given, weak=weak.records, labelled=labelled, earlier=earlier)
+    data = describe(train.records, held_out, given, weak=weak.records, labelled=run.corpus.records(), earlier=earlier)
     training = Labelled([*train.records, *weak.records], [*train.places, *weak.places])
     return Splits(training, validation, len(weak.records), data, doubt)
 
