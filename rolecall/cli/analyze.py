@@ -10,6 +10,7 @@ import typer
 import rolecall
 from rolecall.data.corpus import read_predictions, read_split
 from rolecall.data.held_out import warn_of_doubt
+from rolecall.pages.wording import source_name
 
 from .options import FORMAT_HELP, MinScoreOption
 from .page_files import announce, check_page_file
@@ -34,6 +35,8 @@ def analyze(
     encoding: Annotated[str, typer.Option("--encoding", help="GOLD's encoding. PREDICTIONS are UTF-8.")] = "utf-8",
 ) -> None:
     """Show why predictions are wrong, and whether some are surely better than others."""
+    from rolecall.pages.analysis import main_verdicts
+
     output = output or (None if as_json else Path("analysis.html"))
     if output is not None:
         check_page_file(output, [gold, *predictions])
@@ -45,12 +48,14 @@ def analyze(
         errors = [f"{100 * each['error']:.1f} points for {level}" for level, each in system["calibration"].items()]
         if errors:
             logger.info("The calibration error of %s is %s.", name, " and ".join(errors))
+    for verdict in main_verdicts(figures):
+        logger.info("%s", verdict)
     if as_json:
         print(json.dumps(figures, indent=2))
     if output is not None:
         from rolecall.pages.analysis_page import analysis_page
 
-        analysis_page(figures, f"Errors against {Path(gold).resolve().name}").save(output)
+        analysis_page(figures, f"Errors against {source_name(Path(gold))}").save(output)
         announce(output)
 
 

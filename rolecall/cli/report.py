@@ -10,6 +10,7 @@ from rolecall.data.corpus import read_corpus
 from rolecall.data.writing import check_delimiter
 from rolecall_core.errors import RolecallError
 
+from .filter_options import DATE_COLUMN_HELP, DATE_FORMAT_HELP, TAG_SEPARATOR_HELP
 from .options import DataDirOption, DelimiterOption, MinScoreOption
 from .page_files import PageOption, announce, check_page_file
 
@@ -28,15 +29,9 @@ def report(
     exclude_tags: Annotated[
         list[str] | None, typer.Option("--exclude-tags", help="Tags to leave out, with commas between. Repeatable.")
     ] = None,
-    tag_separator: Annotated[
-        str | None, typer.Option("--tag-separator", help="What parts the tags in a cell, or none.")
-    ] = None,
-    date_column: Annotated[
-        str | None, typer.Option("--date-column", help="By default one such as date or published. Or none.")
-    ] = None,
-    date_format: Annotated[
-        str | None, typer.Option("--date-format", help="dmy, mdy, ymd, excel, or a pattern such as %d.%m.%Y.")
-    ] = None,
+    tag_separator: Annotated[str | None, typer.Option("--tag-separator", help=TAG_SEPARATOR_HELP)] = None,
+    date_column: Annotated[str | None, typer.Option("--date-column", help=f"{DATE_COLUMN_HELP} Or none.")] = None,
+    date_format: Annotated[str | None, typer.Option("--date-format", help=DATE_FORMAT_HELP)] = None,
     gold: Annotated[
         str | None, typer.Option("--gold", metavar="NAME|PATH", help="Labels whose event types to show beside.")
     ] = None,

@@ -53,13 +53,9 @@ def analyze(gold: Records, predictions: Records | Mapping[str, Records], *, min_
         except RolecallError as error:
             raise RolecallError(f"{name}: {error}") from None
         systems[name], counts[name] = _system(pairs)
+        systems[name]["missing_documents"] = len(expected) - len(found)
     comparisons = [
-        {
-            "first": first,
-            "second": second,
-            "key": key,
-            **resampling.paired_test(counts[first][key], counts[second][key]),
-        }
+        _compare(first, second, key, resampling.paired_test(counts[first][key], counts[second][key]))
         for first, second in combinations(named, 2)
         for key in counts[first]
         if key in counts[second]
@@ -71,6 +67,31 @@ def analyze(gold: Records, predictions: Records | Mapping[str, Records], *, min_
         "systems": systems,
         "comparisons": comparisons,
     }
+
+
+def _compare(first: str, second: str, key: str, test: dict[str, Any]) -> dict[str, Any]:
+    gap, is_sure = test["difference"], test["p"] < resampling.LEVEL
+    ahead, behind = (second, first) if gap > 0 else (first, second)
+    low, high = sorted(100 * (end if gap > 0 else -end) + 0 for end in test["interval"])
+    places = 1 if abs(gap) >= 0.001 else 3
+    size = f"by {100 * abs(gap):.{places}f} points of F1 (95% interval {low:.{places}f} to {high:.{places}f})"
+    if not gap:
+        verdict = f"On {key}, {first} and {second} have the same F1."
+    elif is_sure:
+        verdict = f"On {key}, {ahead} is better than {behind} {size}. That is unlikely to be chance ({_p(test['p'])})."
+    else:
+        verdict = f"On {key}, {ahead} is ahead of {behind} {size}, but that could be chance ({_p(test['p'])})."
+    return {"first": first, "second": second, "key": key, **test, "verdict": verdict}
+
+
+def _p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def main_verdicts(figures: Mapping[str, Any]) -> list[str]:
+    """Return the verdicts on the two scores whose errors are explained."""
+    tests, systems = figures["comparisons"], figures["systems"]
+    return [test["verdict"] for test in tests if test["key"] in systems[test["first"]]["errors"]]
 
 
 def _system(pairs: list[tuple[Record, Record]]) -> tuple[dict[str, Any], dict[str, resampling.Counts]]:

@@ -10,6 +10,7 @@ from rolecall.scoring.error_classes import CLASSES
 from rolecall.scoring.resampling import ROUNDS
 
 from . import charts
+from .analysis import main_verdicts
 from .html import Page, fill
 
 MOST_CONFUSED = 25
@@ -22,7 +23,8 @@ def analysis_page(figures: Mapping[str, Any], title: str) -> Page:
     return fill(
         "analysis.html",
         title=title,
-        type_chart=charts.shares(types),
+        type_counts=types,
+        verdicts=main_verdicts(figures),
         charts=drawn,
         classes=CLASSES,
         rounds=ROUNDS,

@@ -5,25 +5,34 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date
 from typing import Any
 
 import matplotlib
 import numpy as np
 from markupsafe import Markup, escape
-from matplotlib.colors import PowerNorm
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 # Okabe and Ito's colours, which most kinds of colour blindness tell apart.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999")
-_MARKERS = "osD^v<>p"
+COLOURS = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+)
+_MARKERS = "osD"
+# A chart suits both themes: it has no background, its shades are transparent, and this colour becomes the page's own.
+_INK = "#010203"
+_SHADES = LinearSegmentedColormap.from_list("shades", [(COLOURS[0], 0.05), (COLOURS[0], 1)])
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # $ in a label is a dollar
     "svg.fonttype": "none",
     "svg.hashsalt": "rolecall",
     "font.size": 9,
+    "savefig.transparent": True,
+    "grid.alpha": 0.15,
+    **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), _INK),
+    "grid.color": _INK,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -32,38 +41,16 @@ _LONGEST_LABEL = 44
 _MOST_NUMBERED_CELLS = 900
 
 
-def shares(series: Mapping[str, Mapping[str, int]]) -> Markup:
-    """Draw each event type's share of the events, for one set or several."""
-    labels = list(dict.fromkeys(label for counts in series.values() for label in counts))
-    with _axes(5.5, 0.3 + len(labels) * (0.1 + 0.12 * len(series))) as axes:
-        height, drawn = 0.8 / len(series), []
-        for number, counts in enumerate(series.values()):
-            places, total = np.arange(len(labels)) - 0.4 + height * (number + 0.5), max(sum(counts.values()), 1)
-            values = [100 * counts.get(label, 0) / total for label in labels]
-            drawn.append(axes.barh(places, values, height, color=COLOURS[number % len(COLOURS)]))
-            axes.bar_label(drawn[-1], fmt="{:.1f}", padding=2, fontsize=7)
-        axes.set_yticks(range(len(labels)), map(_label, labels))
-        axes.set(xlabel="% of events", ylim=(max(len(labels), 1) - 0.5, -0.5))
-        if len(series) > 1:
-            axes.legend(drawn, map(_label, series), loc="upper left", bbox_to_anchor=(1.03, 1))
-        return _svg(axes, "Distribution of event types")
-
-
 def lines(title: str, steps: Sequence[Any], series: Mapping[str, Sequence[float]], x: str, y: str) -> Markup:
-    """`steps` are numbers, dates or labels. NaN leaves a gap."""
-    is_dated = isinstance(steps[0], date)
-    with _axes(6, 2.6) if is_dated else _axes(3.6, 2.1) as axes:
+    """Draw three series. `steps` are numbers or labels. NaN leaves a gap."""
+    with _axes(3.2, 2) as axes:
         drawn = []
-        for number, values in enumerate(series.values()):
-            marker = _MARKERS[number % len(_MARKERS)] if len(steps) <= 60 else None
-            drawn += axes.plot(steps, values, color=COLOURS[number % len(COLOURS)], marker=marker, markersize=3.5)
-        if is_dated:
-            locator = AutoDateLocator(minticks=2)
-            axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        for values, colour, marker in zip(series.values(), COLOURS, _MARKERS, strict=True):
+            drawn += axes.plot(steps, values, color=colour, marker=marker, markersize=3.5)
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.set(xlabel=x, ylabel=y, ylim=(0, None))
-        axes.grid(axis="y", color="#e5e5e5")
-        axes.legend(drawn, map(_label, series), loc="upper left", bbox_to_anchor=(1, 1))
+        axes.grid(axis="y")
+        axes.legend(drawn, map(_label, series), loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(series))
         return _svg(axes, title)
 
 
@@ -71,10 +58,10 @@ def reliability(title: str, bins: Sequence[Mapping[str, Any]]) -> Markup:
     """Draw each bin's precision against its mean score, beside the diagonal on which the two agree."""
     scores, precisions = ([100 * each[name] for each in bins] for name in ("score", "precision"))
     with _axes(2.6, 2.6) as axes:
-        axes.plot((0, 100), (0, 100), color=COLOURS[-1], linestyle="--", linewidth=1)
+        axes.plot((0, 100), (0, 100), color=_INK, alpha=0.5, linestyle="--", linewidth=1)
         axes.plot(scores, precisions, color=COLOURS[0], marker="o", markersize=3.5, clip_on=False)
         axes.set(xlabel="mean score (%)", ylabel="precision (%)", xlim=(0, 100), ylim=(0, 100))
-        axes.grid(color="#e5e5e5")
+        axes.grid()
         return _svg(axes, title)
 
 
@@ -86,7 +73,7 @@ def heat_map(title: str, rows: Sequence[str], columns: Sequence[str], values: An
     width, height = (max(0.3, 0.075 * digits), 0.26) if is_numbered else (0.14, 0.14)
     with _axes(width * len(columns) + 0.3, height * len(rows) + 0.3) as axes:
         norm = PowerNorm(0.5, 0, max(values.max(), 1)) if are_counts else PowerNorm(1, 0, 1)
-        image = axes.imshow(values, cmap="Blues", norm=norm, aspect="auto", interpolation="none")
+        image = axes.imshow(values, cmap=_SHADES, norm=norm, aspect="auto", interpolation="none")
         size = 9 if is_numbered else 7
         axes.set_xticks(
             range(len(columns)), map(_label, columns), rotation=55, ha="right", rotation_mode="anchor", size=size
@@ -95,7 +82,7 @@ def heat_map(title: str, rows: Sequence[str], columns: Sequence[str], values: An
         axes.set(xlabel=x, ylabel=_label(y))
         for row, column in np.argwhere(values) if is_numbered else ():
             value = values[row, column]
-            colour = "white" if norm(value) > 0.6 else "black"
+            colour = "white" if norm(value) > 0.8 else _INK
             text = f"{value:,}" if are_counts else f"{value:.2f}"
             axes.text(column, row, text, ha="center", va="center", color=colour, size=7)
         if not is_numbered:
@@ -114,7 +101,9 @@ def _svg(axes: Any, title: str) -> Markup:
     file = io.StringIO()
     metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     axes.figure.savefig(file, format="svg", bbox_inches="tight", metadata=metadata)
-    return Markup(f'<svg role="img" aria-label="{escape(title)}"{file.getvalue().partition("<svg")[2]}')
+    drawing = file.getvalue().partition("<svg")[2].replace(f": {_INK}", ": currentColor")
+    width = drawing.partition(' width="')[2].partition('"')[0]
+    return Markup(f'<svg role="img" aria-label="{escape(title)}" style="--width: {width}"{drawing}')
 
 
 def _label(text: str) -> str:

@@ -29,6 +29,16 @@ class SlotWeights(NamedTuple):
     slot: int  # among its role's, counted from 1
     words: list[WeightedWord]  # of the window that the model read. The rest of 1 is on prompts and markers.
 
+    @property
+    def on_text(self) -> float:
+        return sum(word.weight for word in self.words)
+
+    @property
+    def shares(self) -> list[float]:
+        """Each word's share of the weight that is on the text."""
+        whole = self.on_text or 1
+        return [word.weight / whole for word in self.words]
+
 
 @dataclass
 class Explanation:

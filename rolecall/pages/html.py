@@ -4,6 +4,7 @@ import base64
 import hashlib
 import html
 import os
+from collections.abc import Iterable
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -15,7 +16,9 @@ from markupsafe import Markup
 from rolecall.data.atomic_files import replace_file
 
 from .highlight import pieces
-from .wording import count_of, left_out_below
+from .wording import count_of, left_out_below, no_predictions_for
+
+COLOURS = 10  # as many as page.css has
 
 
 class Page(str):
@@ -41,6 +44,10 @@ def fill(template: str, *, script: str | None = None, **values: Any) -> Page:
     return Page(page.render(style=_asset("page.css"), script=code, script_digest=allowed, **values))
 
 
+def type_colours(commonest_first: Iterable[str]) -> dict[str, int]:
+    return {name: rank % COLOURS for rank, name in enumerate(commonest_first)}
+
+
 def _asset(name: str) -> Markup:
     return Markup(resources.files(__package__).joinpath("templates", name).read_text(encoding="utf-8"))
 
@@ -54,7 +61,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"pieces": pieces, "count_of": count_of, "left_out_below": left_out_below}
+    environment.globals |= {each.__name__: each for each in (pieces, count_of, left_out_below, no_predictions_for)}
     environment.filters |= {"number": "{:,}".format, "percent": lambda share: f"{100 * share:.1f}"}
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment

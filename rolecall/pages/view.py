@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
+from rolecall.data.selection import Selection
 from rolecall.scoring.alignment import align
 from rolecall.scoring.matching import Comparison, Mention
 from rolecall.scoring.pairing import pair_documents
 from rolecall.scoring.scorer import check_side, compare_all, keep_likely
-from rolecall_core.record import Record
+from rolecall_core.record import Event, Record
 
-from .html import Page, fill
+from .html import Page, fill, type_colours
 from .wording import count_of, left_out_below
 
 PAGE_SIZE = 25
-COLOURS = 10  # as many as page.css has
+_STAND_IN = "stands_in_for_no_prediction"
+_EVERYTHING = Selection()
 
 Records = Mapping[str, Any] | Iterable[Mapping[str, Any]]
 Shown = dict[str, Any]  # an event. It and its arguments may have a `status`, and its attributes `verdicts`.
@@ -29,57 +31,78 @@ def render(records: Records, gold: Records | None = None, *, title: str = "Event
     found, expected = _checked(records, "record", lenient=gold is not None), None
     if gold is not None:
         expected = _checked(gold, "gold document")
-        found = [predicted for _, predicted in pair_documents(expected, found)]
-    return page_of(dict(enumerate(found)), expected, title, min_score)
+        found = in_order_of(expected, found)
+    return page_of(dict(enumerate(keep_likely(found, min_score))), expected, title, min_score)
+
+
+def in_order_of(gold: list[Record], predictions: list[Record]) -> list[Record]:
+    """Return a prediction for each gold document. One that stands in for none says so in its `meta`."""
+    given = set(map(id, predictions))
+    pairs = pair_documents(gold, predictions)
+    return [found if id(found) in given else {**found, "meta": {_STAND_IN: True}} for _, found in pairs]
 
 
 def page_of(
-    by_place: Mapping[int, Record], gold: list[Record] | None, title: str, min_score: float, note: str = ""
+    by_place: Mapping[int, Record],
+    gold: list[Record] | None,
+    title: str,
+    min_score: float,
+    notes: Sequence[str] = (),
+    selection: Selection = _EVERYTHING,
 ) -> Page:
-    """The records may be a sample. Each stands for the gold document at its place."""
-    records = keep_likely(list(by_place.values()), min_score)
-    if min_score:
-        note = f"{left_out_below(min_score)} {note}"
+    """The records may be a sample, and have lost what scores under `min_score`. Each stands for the gold at its place.
+
+    Events are judged before they are selected, so that a filter changes no verdict.
+    """
+    records = list(by_place.values())
+    own = [list(filter(selection.admits, record["events"])) for record in records]
     events: list[list[Shown]]
     if gold is None:
-        named, events = records, [[dict(event) for event in record["events"]] for record in records]
+        named, events = records, [list(map(dict, each)) for each in own]
     else:
         named = [gold[place] for place in by_place]
         comparisons, _ = compare_all(list(zip(named, records, strict=True)))
-        events = [_judged(comparison, record) for comparison, record in zip(comparisons, records, strict=True)]
-    types = Counter(event["type"] for shown in events for event in shown).most_common()
-    ranks = {name: rank for rank, (name, _) in enumerate(types)}
-    attributes = Counter(name for shown in events for event in shown for name in set(event.get("attributes", ())))
-    attribute_ranks = {name: rank for rank, name in enumerate(sorted(attributes))}
+        events = [_judged(*pair, selection) for pair in zip(comparisons, own, strict=True)]
     documents: list[dict[str, Any]] = [
         {
             "name": name.get("id", f"Document {place + 1}"),
             "text": record["text"],
             "events": sorted(shown, key=_position),
             "invalid": record.get("invalid", []),
+            "is_unpredicted": _STAND_IN in record.get("meta", {}),
         }
         for place, name, record, shown in zip(by_place, named, records, events, strict=True)
     ]
+    matches = [list(map(_choices, item["events"])) for item in documents]
+    counts = Counter(choice for each in matches for choices in each for choice in choices)
+    numbers = {choice: number for number, choice in enumerate(counts)}
     index = [
         (
             f"{item['name']}\n{item['text']}" if "id" in name else item["text"],
-            [_filtered_by(event, ranks, attribute_ranks) for event in item["events"]],
+            [(event.get("score"), [numbers[c] for c in own]) for event, own in zip(item["events"], each, strict=True)],
+            int(item["is_unpredicted"]),
         )
-        for name, item in zip(named, documents, strict=True)
+        for name, item, each in zip(named, documents, matches, strict=True)
     ]
-    total = sum(len(record["events"]) for record in records)
+    menus: dict[str, list[tuple[str, int, int]]] = {"type": [], "attribute": [], "errors": []}
+    for menu, label in sorted(counts, key=lambda choice: (-counts[choice] * (choice[0] == "type"), choice)):
+        menus[menu].append((label, numbers[menu, label], counts[menu, label]))
+    total = count_of(sum(map(len, own)), "event" if gold is None else "predicted event")
+    summary = f"{count_of(len(records), 'document')} with {total}."
     return fill(
         "view.html",
         script="view.js",
         title=title,
-        summary=f"{count_of(len(records), 'document')} with {count_of(total, 'event')}. {note}".strip(),
+        summary=" ".join([summary, *[left_out_below(min_score)] * bool(min_score), *notes]),
+        filters=selection.flags(),
         documents=documents,
         index=index,
-        types=types,
-        attributes=sorted(attributes.items()),
-        colours={name: rank % COLOURS for name, rank in ranks.items()},
+        menus=menus,
+        colours=type_colours(label for label, _, _ in menus["type"]),
         has_gold=gold is not None,
+        has_attributes=any(event.get("attributes") for shown in events for event in shown),
         has_scores=any("score" in event for shown in events for event in shown),
+        unpredicted=sum(item["is_unpredicted"] for item in documents),
         page_size=PAGE_SIZE,
     )
 
@@ -89,23 +112,35 @@ def _checked(records: Records, side: str, *, lenient: bool = False) -> list[Reco
     return check_side(several, side, lenient=lenient)
 
 
-def _filtered_by(event: Shown, types: Mapping[str, int], attributes: Mapping[str, int]) -> list[Any]:
-    """Return an event's entry in the index that view.js filters."""
-    own = [attributes[name] for name in event.get("attributes", ())]
-    return [types[event["type"]], event.get("score"), _has_error(event), own]
+def _choices(event: Shown) -> list[tuple[str, str]]:
+    """Return the choices in the page's menus that keep an event. The parts of a wrong event are no further errors."""
+    if (status := event.get("status", "correct")) != "correct":
+        errors = [(status, "events")]
+    else:
+        errors = [(argument.get("status", "correct"), "arguments") for argument in event["arguments"]]
+        errors += [(verdict, "attributes") for verdict in event.get("verdicts", {}).values()]
+    choices = [("type", event["type"]), *(("attribute", name) for name in event.get("attributes") or ["no attribute"])]
+    for verdict, part in errors:
+        if verdict != "correct":
+            choices += (("errors", label) for label in ("any error", f"anything {verdict}", f"{verdict} {part}"))
+    return list(dict.fromkeys(choices))
 
 
-def _judged(document: Comparison, record: Record) -> list[Shown]:
+def _judged(document: Comparison, selected: list[Event], selection: Selection) -> list[Shown]:
     shown = []
     for gold, predicted, fault in align(document):
-        if gold and predicted and fault is None:
+        sides = [
+            (side.event, status)
+            for side, status in ((gold, "missed"), (predicted, "spurious"))
+            if side and selection.admits(side.event)
+        ]
+        if sides and gold and predicted and fault is None:
             shown.append(_merged(gold, predicted))
         else:
-            sides = (gold, "missed"), (predicted, "spurious")
-            shown += (_with_status(event.event, status) for event, status in sides if event)
+            shown += (_with_status(*side) for side in sides)
     # Partly labelled gold cannot judge every prediction.
     judged = {id(event.event) for event in document.predicted}
-    return shown + [dict(event) for event in record["events"] if id(event) not in judged]
+    return shown + [dict(event) for event in selected if id(event) not in judged]
 
 
 def _merged(gold: Mention, predicted: Mention) -> Shown:
@@ -139,9 +174,3 @@ def _key(argument: Mapping[str, Any]) -> tuple[int, int, str]:
 
 def _position(event: Shown) -> int:
     return event["trigger"]["start"] if event["trigger"] else event["sentence"][0]
-
-
-def _has_error(event: Shown) -> bool:
-    items: Sequence[Mapping[str, Any]] = [event, *event["arguments"]]
-    verdicts = [*(item.get("status", "correct") for item in items), *event.get("verdicts", {}).values()]
-    return any(verdict != "correct" for verdict in verdicts)

@@ -137,6 +137,24 @@ def test_intervals_and_the_paired_test_agree_with_the_binomial():
     assert (tests["half", "again"]["p"], tests["half", "again"]["interval"]) == (1, [0, 0])
 
 
+@pytest.mark.parametrize(
+    ("wins", "losses", "verdict"),
+    [
+        (6, 0, "b is better than a by 15.0 points of F1 (95% interval 5.0 to 25.0). That is unlikely to be chance"),
+        (5, 0, "b is ahead of a by 12.5 points of F1 (95% interval 0.0 to 25.0), but that could be chance"),
+        (1, 3, "a is ahead of b by 5.0 points of F1 (95% interval -5.0 to 15.0), but that could be chance"),
+        (2, 2, "a and b have the same F1."),
+    ],
+)
+def test_the_verdict_the_interval_and_p_come_from_one_test(wins, losses, verdict):
+    right, wrong = tiny.record(TEXT, EVENT), tiny.record(TEXT, ("Hire", "laid off"))
+    rest = [right] * (40 - wins - losses)
+    systems = {"a": [wrong] * wins + [right] * losses + rest, "b": [right] * wins + [wrong] * losses + rest}
+    [test] = [test for test in rolecall.analyze([right] * 40, systems)["comparisons"] if test["key"] == "trg_c"]
+    assert test["verdict"].startswith(f"On trg_c, {verdict}")
+    assert (test["interval"][0] <= 0 <= test["interval"][1]) == (test["p"] >= 0.05)
+
+
 def test_the_page_opens_each_class_onto_examples_in_which_markup_stays_text(cli, open_page, tmp_path):
     bad = cases.HOSTILE
     gold = tiny.record(f"a b {bad}", (bad, "a", (bad, bad)), ("B", "b"), id=bad)
@@ -155,7 +173,9 @@ def test_the_page_opens_each_class_onto_examples_in_which_markup_stays_text(cli,
     assert page.locator(".example:visible .role.spurious").get_attribute("data-label") == "x"
     assert page.locator(".example:visible .text").first.text_content() == gold["text"]
     assert page.locator("img, script").count() == 0
-    assert "Paired tests" in page.locator("h2").all_text_contents()
+    verdicts = page.locator("#verdicts li").all_text_contents()
+    assert [verdict.split(",")[0] for verdict in verdicts] == ["On trg_c", "On arg_c"]
+    assert all("ahead of <b>/p.jsonl" in verdict and verdict in result.err for verdict in verdicts)
 
 
 def test_the_calibration_error_is_printed_returned_and_drawn_for_scored_predictions(cli, tmp_path):

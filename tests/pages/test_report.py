@@ -180,7 +180,7 @@ def test_an_unfinished_folder_is_reported_as_such(cli, rose_checkpoint, tmp_path
 
 def test_hostile_text_stays_text_in_the_page_the_queries_and_the_tables(report, open_page, tmp_path):
     bad = cases.HOSTILE
-    events = [(name, "=1+1", (bad, bad), ("b", "@x")) for name in (bad, "../../x", "A", "a")]
+    events = [(name, "=1+1", (bad, bad), ("b", "@x")) for name in (bad, "../../x", "A?", "a!")]
     record = tiny.record(f"=1+1 {bad} @x", *events, id=bad, meta={bad: [bad], "date": "2024-01-02"})
     record["events"].append(record["events"][0] | {"attributes": [bad]})
     result = report([record, record | {"id": "2", "meta": {"date": bad}}], "--by", bad, "--exclude-tags", bad[1:])
@@ -188,10 +188,12 @@ def test_hostile_text_stays_text_in_the_page_the_queries_and_the_tables(report, 
     assert len([name for name in result.tables if name.startswith("events-")]) == 4
     assert result.tables["triggers"][1] == "../../x/'=1+1/2"
     page = open_page(tmp_path / "r.html")
-    assert page.locator("img, script").count() == 0
-    assert page.locator("svg").count() == 4
     assert page.locator(".text").first.text_content() == record["text"]
-    assert "</script><img src=x o" in page.locator("svg").first.text_content()
+    page.locator("details a", has_text=bad).nth(1).click()
+    page.wait_for_selector("#panel")
+    assert f"“{bad}” as {bad}" in page.text_content("#panel-title")
+    assert page.text_content("#sample .text") == record["text"]
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
 
 
 def hiring(word, *marks, person="Bo", type="Hire"):
@@ -229,7 +231,7 @@ def test_marked_events_are_in_no_plain_count_and_are_shown_apart(report, open_pa
         ["Hire", "1", "2", "1", "1", "1"],
         ["Fire", "0", "1", "1", "0", "0"],
     ]
-    assert page.locator(".attribute[data-label=Negation]").count() == 2
+    assert page.locator("details .attribute[data-label=Negation]").count() == 2
 
 
 @pytest.mark.parametrize(
@@ -257,3 +259,23 @@ def test_a_least_score_gives_the_report_of_the_filtered_records_and_spares_the_g
     assert (tables["types"][1:], "arguments/2" in tables["statistics"]) == (["Hire/1/2/2/2", "Fire/0/0/0/1"], True)
     assert tables == report([above_score(record, 0.5) for record in records], *flags).tables
     assert "No event or argument has a score" in report(RECORDS, "--min-score", 0.5).err
+
+
+def test_a_filler_that_an_event_repeats_counts_once(report):
+    record = tiny.record("Bo hired BO.", ("Hire", "hired", ("Person", "Bo"), ("Person", "BO")))
+    assert report([record]).tables["fillers"][1].lower() == "hire/person/bo/1"
+
+
+@pytest.mark.parametrize(
+    ("dates", "unit", "periods"),
+    [
+        (["1970-01-02", "2024-03-01", "2024-03-09"], "day", 9),
+        (["2023-10-01", *(f"2024-03-{day}" for day in range(1, 21)), "2099-01-05"], "day", 20),
+        ([f"{year}-06-15" for year in range(1990, 2025)], "year", 35),
+        (["2020-01-01"] * 40 + ["2021-01-01"], "year", 2),
+        (["2015-05-05"] * 5 + ["2024-05-05"] * 20, "month", 109),
+    ],
+)
+def test_the_timelines_step_comes_from_the_bulk_of_the_dates(report, dates, unit, periods):
+    header, *rows = report(with_column("date", dates)).tables["timeline"]
+    assert (header.split("/")[0], len(rows)) == (unit, periods)

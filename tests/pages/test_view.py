@@ -37,7 +37,7 @@ def test_choosing_an_event_by_keyboard_or_mouse_shows_its_own_arguments(view):
     page = view([tiny.record(TEXT, HIRE, FIRE)])
     assert (page.locator(".text").text_content(), roles(page)) == (TEXT, [])
     page.locator("#search").focus()
-    for key in "Tab", "Tab", "Enter":
+    for key in "Tab", "Tab", "Tab", "Tab", "Enter":
         page.keyboard.press(key)
     assert roles(page) == ["Place", "Employer", "Person"]
     assert "".join(page.locator("mark.argument").all_text_contents()) == "Bank of OsloBo"
@@ -75,8 +75,16 @@ def test_correct_missed_and_spurious_are_told_in_words(view, tmp_path):
         *("correct Hire hired", "correct Employer Bank of Oslo", "missed Place Oslo", "missed Person Bo"),
         *("spurious Person Cy", "missed Fire fired", "missed Employer The Bank", "missed Person Cy", "spurious Die Cy"),
     ]
-    page.check("#errors")
-    assert page.locator("article").count() == 1
+    for choice, triggers in {
+        "any error": ["hired", "fired", "Cy"],
+        "anything missed": ["hired", "fired"],
+        "anything spurious": ["hired", "Cy"],
+        "missed events": ["fired"],
+        "spurious events": ["Cy"],
+        "missed arguments": ["hired"],
+    }.items():
+        page.select_option("#errors", choice)
+        assert (page.locator("mark.trigger").all_text_contents(), page.locator("article").count()) == (triggers, 1)
 
 
 def test_markup_in_texts_and_labels_stays_text(view):
@@ -113,6 +121,8 @@ def test_render_displays_in_a_notebook(open_page, tmp_path):
     frame = open_page(tmp_path / "notebook.html").frame_locator("iframe")
     frame.locator("li button").click()
     assert roles(frame) == ["Place", "Employer", "Person"]
+    frame.locator("#search").fill("nowhere")
+    assert frame.locator("article").count() == 0
     assert "0 documents" in rolecall.render([])
 
 
@@ -128,10 +138,10 @@ def test_attributes_are_judged_in_the_text_and_the_list_and_can_be_filtered(view
     assert page.locator(".flag").all_text_contents() == ["correct Past", "spurious Generic", "missed Negation"]
     assert page.locator(".text .attribute.missed:visible").get_attribute("data-label") == "Negation"
     assert page.locator(".text").text_content() == TEXT
-    for label, triggers in ("no attribute", ["fired"]), ("Past (1)", ["hired"]), ("all events", ["hired", "fired"]):
-        page.select_option("#attribute", label=label)
+    for label, triggers in ("no attribute", ["fired"]), ("Past", ["hired"]), ("", ["hired", "fired"]):
+        page.select_option("#attribute", label)
         assert page.locator("mark.trigger").all_text_contents() == triggers
-    page.check("#errors")
+    page.select_option("#errors", "any error")
     assert page.locator("mark.trigger").all_text_contents() == ["hired"]
 
 
@@ -150,3 +160,78 @@ def test_a_least_score_leaves_out_predicted_events_and_arguments_but_no_gold(vie
     page.locator("li button").first.click()
     assert roles(page) == ["Employer", "Person"]
     assert "with 1 event." in rolecall.render(record, min_score=0.5)
+
+
+def test_the_address_holds_the_filters_and_the_page_so_that_back_and_a_sent_link_work(view):
+    page = view([tiny.record(f"{TEXT} No. {n}", *[HIRE, FIRE][: 1 + n % 2]) for n in range(60)])
+
+    def shows(kind, search, status):
+        page.locator("#status").get_by_text(status, exact=True).wait_for()
+        assert (page.input_value("#type"), page.input_value("#search")) == (kind, search)
+
+    page.select_option("#type", "Fire")
+    page.click("#next")
+    assert page.url.endswith("#type=Fire&page=2")
+    page.locator("#search").press_sequentially("No. 5")
+    shows("Fire", "No. 5", "1–6 of 6")
+    page.go_back()
+    shows("Fire", "", "26–30 of 30")
+    page.goto("about:blank")
+    page.go_back()
+    shows("Fire", "", "26–30 of 30")
+    page.go_back()
+    page.go_back()
+    shows("", "", "1–25 of 60")
+    page.evaluate("location.hash = 'type=Gone&page=99'")
+    shows("", "", "51–60 of 60")
+
+
+def test_paging_by_keyboard_keeps_the_focus_at_either_end(view):
+    page = view([tiny.record(f"No. {n}") for n in range(30)])
+    page.focus("#next")
+    for key, focus, first in (
+        ("Enter", "next", 25),
+        ("Enter", "next", 25),
+        ("Shift+Tab", "previous", 25),
+        (" ", "previous", 0),
+    ):
+        page.keyboard.press(key)
+        assert (page.locator(":focus").get_attribute("id"), page.text_content(".text")) == (focus, f"No. {first}")
+
+
+def test_search_ignores_accents_and_marks_its_matches_across_spans(view):
+    text = "🚨 The Café  hired Bo. Cafe\u0301 hired none."
+    page = view([tiny.record(text, ("Hire", "hired", ("Employer", "Café"))), tiny.record("A cafe.")])
+    marked = """() => [...CSS.highlights.get("found")].map((found) => {
+        const range = new Range();
+        range.setStart(found.startContainer, found.startOffset);
+        range.setEnd(found.endContainer, found.endOffset);
+        return range.toString();
+    })"""
+    for words, matches in {
+        "cafe hi": ["Café  hi", "Cafe\u0301 hi"],
+        "CAFÉ": ["Café", "Cafe\u0301", "cafe"],
+        "": [],
+    }.items():
+        page.fill("#search", words)
+        assert page.evaluate(marked) == matches
+
+
+def test_documents_without_a_prediction_are_explained_and_can_be_hidden(view, tmp_path):
+    gold = [tiny.record(TEXT, HIRE, id=name) for name in "abc"]
+    page = view([gold[1] | {"events": []}], "--gold", tiny.write(tmp_path / "gold.jsonl", gold))
+    assert "lack 2 of the 3 gold documents" in page.text_content(".warning")
+    assert ["no prediction" in name for name in page.locator("article h2").all_text_contents()] == [True, False, True]
+    page.check("#predicted")
+    assert page.locator("article h2").all_text_contents() == ["b"]
+
+
+def test_a_filter_matches_either_side_and_changes_no_verdict(view, tmp_path):
+    gold = [tiny.record(TEXT, HIRE, FIRE), tiny.record(TEXT, FIRE), tiny.record(TEXT, HIRE)]
+    found = [tiny.record(TEXT, HIRE[:3], FIRE), gold[1], tiny.record(TEXT)]
+    page = view(found, "--gold", tiny.write(tmp_path / "gold.jsonl", gold), "--filler", "bo")
+    lines = page.locator("article h2, li button").all_text_contents()
+    assert [" ".join(line.split()) for line in lines] == [
+        *("Document 1", "correct Hire hired", "Document 3", "missed Hire hired")
+    ]
+    assert page.text_content("p code") == "--filler bo"

@@ -1,18 +1,22 @@
-"""The one pass over the texts: a table of each type's events, example sentences, and a count of sentences."""
+"""The one pass over the texts: each type's table of events, what lies behind the figures, and a sentence count."""
 
-import random
+import json
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
+from rolecall.data.meta_columns import cell
+from rolecall.data.tag_column import TagColumn
 from rolecall.pages.highlight import cut_out
 from rolecall_core.sentences import split_sentences
 
-from .queries import Shards, cell
+from .figures import Example, Figures
+from .queries import Shards
 from .tables import Tables
+from .timeline import Timeline
 
-EXAMPLES = 5
 LONGEST_SENTENCE = 2000  # characters. Each of its events repeats a sentence, so a longer one is shortened.
 SEVERAL = " | "  # between the fillers of one role, and between attributes
 
@@ -24,16 +28,16 @@ class EventRows:
         self,
         shards: Shards,
         tables: Tables,
+        figures: Figures,
         groups: Iterable[Group],
         roles: Mapping[str, list[str]],
-        columns: list[str],
+        timeline: Timeline | None,
+        tags: TagColumn | None,
         has_attributes: bool,
     ) -> None:
-        """`roles` lists each type's, and `columns` are those of the documents to repeat on each row."""
+        """`roles` lists each type's. A document's date and tags are repeated on each of its rows."""
         self.sentences = 0
-        self.examples: defaultdict[Group, list[dict[str, Any]]] = defaultdict(list)
-        self._seen: Counter[Group] = Counter()
-        self._random = random.Random(0)
+        columns = list(dict.fromkeys(column.name for column in (timeline and timeline.dates, tags) if column))
         own = ["document", "id", *columns, "sentence", "trigger", "score", *["attributes"] * has_attributes]
         self.files = {
             (name, is_marked): tables.start(
@@ -42,19 +46,20 @@ class EventRows:
             )
             for name, is_marked in groups
         }
-        pointers = {f"column{number}": shards.pointers(column, "") for number, column in enumerate(columns)}
-        selected = ["id", "text", "sentences", "events", "marked", *map(cell, pointers)]
         number = 0
-        for batch in shards.stream(f"SELECT {', '.join(selected)} FROM documents", **pointers):
+        for batch in shards.stream("SELECT id, text, sentences, events, marked, meta FROM documents"):
             rows = defaultdict(list)
-            for identifier, text, given, plain, marked, *cells in batch:
+            for identifier, text, given, plain, marked, stored in batch:
                 number += 1
                 sentences = given or split_sentences(text)
                 self.sentences += len(sentences)
+                meta = json.loads(stored) if stored and columns and (plain or marked) else {}
+                cells = [cell(meta, column) for column in columns]
+                period, own_tags = timeline.of(meta) if timeline else None, tags.of(meta) if tags else {}
                 for place, event in enumerate(plain + marked):
-                    group = event["type"], place >= len(plain)
+                    is_marked = place >= len(plain)
                     start, end = _sentence_of(event, sentences)
-                    rows[group].append(
+                    rows[event["type"], is_marked].append(
                         [
                             *(number, identifier, *cells, _excerpt(text, event, start, end)),
                             *(event["trigger"] and event["trigger"]["text"], event["score"]),
@@ -62,19 +67,14 @@ class EventRows:
                             *_fillers(event, roles),
                         ]
                     )
-                    self._consider(group, identifier or f"number {number}", text, event, start, end)
+                    example = partial(_example, identifier or f"number {number}", text, event, start, end)
+                    figures.add(event, is_marked, own_tags, period, example)
             for group, found in rows.items():
                 tables.add(self.files[group], found)
 
-    def _consider(self, group: Group, document: str, text: str, event: dict[str, Any], start: int, end: int) -> None:
-        """Keep a uniform sample of each group's events."""
-        self._seen[group] += 1
-        kept, place = self.examples[group], self._random.randrange(self._seen[group])
-        if len(kept) < EXAMPLES:
-            place = len(kept)
-        if place < EXAMPLES:
-            text, event = cut_out(text, event, start, end)
-            kept[place : place + 1] = [{"document": document, "text": text, "event": event}]
+
+def _example(document: str, text: str, event: Mapping[str, Any], start: int, end: int) -> Example:
+    return Example(document, *cut_out(text, event, start, end))
 
 
 def _sentence_of(event: Mapping[str, Any], sentences: Any) -> tuple[int, int]:

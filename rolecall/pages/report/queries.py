@@ -1,6 +1,7 @@
 """The report's SQL. DuckDB streams the shards, and spills to disk what does not fit in memory."""
 
 import glob
+import json
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,21 +9,23 @@ from typing import Any
 
 import duckdb
 
+from rolecall.data.meta_columns import Meta
 from rolecall.scoring.scorer import NO_SCORES
-from rolecall_core.errors import RolecallError
-from rolecall_core.values import show
 
 logger = logging.getLogger("rolecall")
 
 Rows = list[tuple[Any, ...]]
 
 _SETTINGS = {"memory_limit": "1GB", "autoinstall_known_extensions": False, "threads": 4}
+# `tidy` and `words_key` are those of rolecall.data.meta_columns, by which the filters compare words.
 _VIEWS = r"""
-CREATE MACRO tidy(words) AS trim(regexp_replace(nfc_normalize(words), '[\s\p{Z}]+', ' ', 'g'));
+CREATE MACRO tidy(words) AS trim(regexp_replace(nfc_normalize(words), '[\p{Z}\p{Cc}]+', ' ', 'g'));
+CREATE MACRO words_key(words) AS nfc_normalize(lower(tidy(words)));
 CREATE VIEW likely AS FROM stored;
 CREATE VIEW documents AS SELECT *, events[:0] AS marked FROM likely;
 CREATE VIEW events AS SELECT unnest(events) AS event FROM documents;
-CREATE VIEW arguments AS SELECT event.type AS type, unnest(event.arguments) AS argument FROM events;
+CREATE VIEW arguments AS SELECT number, event.type AS type, unnest(event.arguments) AS argument
+    FROM (SELECT row_number() OVER () AS number, event FROM events);
 CREATE VIEW every_event AS SELECT unnest(events) AS event FROM likely;
 CREATE MACRO is_likely(item) AS coalesce(item.score, 1) >= getvariable('min_score');
 CREATE MACRO is_marked(event) AS coalesce(list_has_any(event.attributes, getvariable('marks')), false);
@@ -62,14 +65,14 @@ GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2
 """
 # In these three, spellings that differ in letter case or white space count as one.
 _TRIGGERS = """
-SELECT event.type AS type, lower(tidy(event.trigger.text)) AS words, count(*) AS n FROM events
+SELECT event.type AS type, words_key(event.trigger.text) AS words, count(*) AS n FROM events
 WHERE event.trigger IS NOT NULL GROUP BY 1, 2
 QUALIFY row_number() OVER (PARTITION BY type ORDER BY n DESC, words) <= $top ORDER BY type, n DESC, words
 """
 _FILLERS = """
 SELECT * FROM (
-    SELECT type, argument.role AS role, mode(tidy(argument.text)) AS words, count(*) AS n FROM arguments
-    GROUP BY type, role, lower(tidy(argument.text))
+    SELECT type, argument.role AS role, mode(tidy(argument.text)) AS words, count(DISTINCT number) AS n FROM arguments
+    GROUP BY type, role, words_key(argument.text)
 ) QUALIFY row_number() OVER (PARTITION BY type, role ORDER BY n DESC, words) <= $top ORDER BY type, role, n DESC, words
 """
 # A span is not paired with one that it overlaps, such as a treatment with the drug inside it.
@@ -80,7 +83,7 @@ counted AS (
     SELECT type, a.role AS role, b.role AS other_role, mode(tidy(a.text)) AS words, mode(tidy(b.text)) AS other_words,
         count(*) AS n
     FROM pairs WHERE (a.role, lower(a.text)) < (b.role, lower(b.text)) AND (a."end" <= b.start OR b."end" <= a.start)
-    GROUP BY type, a.role, b.role, lower(tidy(a.text)), lower(tidy(b.text))
+    GROUP BY type, a.role, b.role, words_key(a.text), words_key(b.text)
 )
 SELECT type, role, other_role, words, other_words, n FROM counted
 QUALIFY row_number() OVER (PARTITION BY type, role, other_role ORDER BY n DESC, words, other_words) <= $top
@@ -102,9 +105,6 @@ class Shards:
         self.connection.read_parquet([glob.escape(str(file.resolve())) for file in files]).create_view("stored")
         self.connection.execute("SET VARIABLE marks = []::VARCHAR[]")
         self.connection.execute(_VIEWS)
-        self.columns = [
-            key for (key,) in self.rows("SELECT DISTINCT unnest(json_keys(meta)) FROM documents ORDER BY 1")
-        ]
 
     def keep_likely(self, min_score: float) -> None:
         """Leave out the events and arguments that score less."""
@@ -123,19 +123,13 @@ class Shards:
         """Users' text reaches a query only as a parameter."""
         return self.connection.execute(query, parameters).fetchall()
 
-    def stream(self, query: str, **parameters: Any) -> Iterator[Rows]:
-        result = self.connection.execute(query, parameters)
+    def stream(self, query: str) -> Iterator[Rows]:
+        result = self.connection.execute(query)
         while rows := result.fetchmany(500):
             yield rows
 
-    def pointers(self, column: str, flag: str) -> list[str]:
-        """Return the JSON pointers to a column of `meta`, in each of its spellings."""
-        if keys := [key for key in self.columns if key.strip().lower() == column.strip().lower()]:
-            return ["/" + key.replace("~", "~0").replace("/", "~1") for key in keys]
-        listed = ", ".join(map(show, self.columns[:50])) or "none"
-        raise RolecallError(
-            f"{flag}: the documents have no column {show(column)}. Besides id and text, they have: {listed}."
-        )
+    def metas(self) -> Iterator[Meta]:
+        return (json.loads(meta or "{}") for rows in self.stream("SELECT meta FROM stored") for (meta,) in rows)
 
     def totals(self) -> dict[str, int]:
         names = "documents", "documents with events", "words", "events", "arguments", "invalid generations"
@@ -164,8 +158,3 @@ class Shards:
 
     def pairs(self, top: int) -> Rows:
         return self.rows(_PAIRS, top=top)
-
-
-def cell(pointers: str) -> str:
-    """Return SQL for a document's value in a column, as text. `pointers` names a parameter."""
-    return f"list_any_value(list_transform(${pointers}::VARCHAR[], lambda pointer: json_extract_string(meta, pointer)))"

@@ -1,94 +1,66 @@
-"""Events over time."""
+"""The periods into which the report sorts the documents."""
 
-import logging
-import re
+from bisect import bisect_right
 from collections import Counter
 from datetime import date
-from typing import NamedTuple
+from itertools import accumulate
 
 from dateutil.relativedelta import relativedelta
 
-from rolecall_core.errors import RolecallError
-from rolecall_core.values import show
+from rolecall.data.date_column import DateColumn
+from rolecall.data.meta_columns import Meta
 
-from .dates import read_dates
-from .queries import Shards, cell
-
-logger = logging.getLogger("rolecall")
-
-# The first of these that the documents have is their date.
-DATE_COLUMNS = (
-    *("date", "dato", "published", "publisert", "publishedat", "publisheddate", "publishdate", "publicationdate"),
-    *("datepublished", "pubdate", "datetime", "timestamp", "created", "createdat"),
-)
-_UNITS = {  # what takes a date to its period's start, and that to the next period
-    "day": (relativedelta(), relativedelta(days=1)),
-    "month": (relativedelta(day=1), relativedelta(months=1)),
-    "year": (relativedelta(month=1, day=1), relativedelta(years=1)),
+_UNITS = {  # what takes a date to its period's start, that to the next period, and the length of a period's name
+    "day": (relativedelta(), relativedelta(days=1), len("2024-03-05")),
+    "month": (relativedelta(day=1), relativedelta(months=1), len("2024-03")),
+    "year": (relativedelta(month=1, day=1), relativedelta(years=1), len("2024")),
 }
-_CLOCK = r"(^|[T ])\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([AaPp][Mm])?\s*(Z|[+-]\d\d(:?\d\d)?)?"
-# Without its time of day, a column has few distinct values. A Unix time is in seconds or milliseconds.
-_DAYS = rf"""
-CREATE TEMP TABLE days AS
-SELECT CASE
-    WHEN $as_written THEN cell
-    WHEN regexp_full_match(cell, '1?\d{{9}}(\.\d+)?') THEN epoch_ms((cell::DOUBLE * 1000)::BIGINT)::DATE::VARCHAR
-    WHEN regexp_full_match(cell, '1?\d{{12}}(\.0)?') AND NOT regexp_matches(cell, '^(19|20)\d\d[01]')
-        THEN epoch_ms(cell::DOUBLE::BIGINT)::DATE::VARCHAR
-    ELSE trim(regexp_replace(cell, '{_CLOCK}', ' ', 'g'), ' ,') END AS day, types
-FROM (SELECT trim({cell("column")}) AS cell, list_transform(events, lambda event: event.type) AS types FROM documents)
-"""
+_ENOUGH = 20  # documents, of which one at each end may be a stray
 
 
-class Timeline(NamedTuple):
-    column: str
-    unit: str  # day, month or year
-    periods: list[date]
-    documents: Counter[date]
-    events: Counter[tuple[date, str]]
-    undated: int
-    unreadable: str | None  # an example
+class Timeline:
+    """A period is named as `--date` takes it. The strays before and after the timeline are a period each."""
+
+    def __init__(self, dates: DateColumn) -> None:
+        self.dates, bulk = dates, _bulk(dates.documents)
+        self.unit = _unit(bulk)
+        start, step, length = _UNITS[self.unit]
+        starts = [bulk[0] + start]
+        while starts[-1] + step <= bulk[-1]:
+            starts.append(starts[-1] + step)
+        self.starts, self.periods = starts, [str(day)[:length] for day in starts]
+        before, after = starts[0] - step, starts[-1] + step
+        names = [f"..{str(before)[:length]}", *self.periods, f"{str(after)[:length]}.."]
+        edges = [*starts, after]
+        self._periods: dict[date | None, str] = {day: names[bisect_right(edges, day)] for day in dates.documents}
+        self.documents: Counter[str] = Counter()
+        for day, count in dates.documents.items():
+            self.documents[self._periods[day]] += count
+        self.strays = {
+            side: name for side, name in (("before", names[0]), ("after", names[-1])) if self.documents[name]
+        }
+
+    def of(self, meta: Meta) -> str | None:
+        return self._periods.get(self.dates.of(meta))
 
 
-def count_over_time(shards: Shards, column: str | None, format: str | None) -> Timeline | None:
-    named = {re.sub(r"[\W_]", "", key.lower()): key for key in shards.columns}
-    is_asked_for = column is not None or format is not None
-    column = column or next((named[name] for name in DATE_COLUMNS if name in named), "date" if format else "none")
-    if column.lower() == "none":
-        return None
-    as_written = re.search("%[HIXTc]", format or "") is not None
-    shards.rows(_DAYS, column=shards.pointers(column, "--date-column"), as_written=as_written)
-    documents: dict[str, int] = dict(shards.rows("SELECT day, count(*) FROM days GROUP BY 1 ORDER BY 1"))
-    dates = read_dates(list(filter(None, documents)), format, column)
-    unreadable = next((value for value in documents if value and value not in dates), None)
-    undated = sum(count for value, count in documents.items() if value not in dates)
-    if unreadable is not None or not dates:
-        message = (
-            f"Documents with no readable date in {show(column)}: {undated:,}, such as {show(unreadable or '')}. "
-            "If that is a date, give its pattern, such as --date-format %Y-%m, or excel for a number of days."
-        )
-        if is_asked_for and not dates:
-            raise RolecallError(message)
-        logger.warning("%s", message)
-    if not dates:
-        return None
-    unit = _unit(set(dates.values()))
-    start, step = _UNITS[unit]
-    period = {value: day + start for value, day in dates.items()}
-    periods, last = [min(period.values())], max(period.values())
-    while periods[-1] < last:
-        periods.append(periods[-1] + step)
-    timeline = Timeline(column, unit, periods, Counter(), Counter(), undated, unreadable)
-    for value in dates:
-        timeline.documents[period[value]] += documents[value]
-    for value, name, count in shards.rows("SELECT *, count(*) FROM (SELECT day, unnest(types) FROM days) GROUP BY ALL"):
-        if value in period:
-            timeline.events[period[value], name] += count
-    return timeline
+def _bulk(documents: Counter[date]) -> list[date]:
+    """Take the middle nine tenths of the documents, and go outwards as far as a gap longer than their whole span."""
+    days, total = sorted(documents), documents.total()
+    so_far = list(accumulate(documents[day] for day in days))
+    outer = max(total // _ENOUGH, total > 2)
+    first, last = bisect_right(so_far, outer), bisect_right(so_far, total - outer - 1)
+    # Few documents, or a single date, say little of how far apart dates usually are.
+    reach = max((days[last] - days[first]).days, 366 if total < _ENOUGH or first == last else 31)
+    while first > 0 and (days[first] - days[first - 1]).days <= reach:
+        first -= 1
+    while last + 1 < len(days) and (days[last + 1] - days[last]).days <= reach:
+        last += 1
+    return days[first : last + 1]
 
 
-def _unit(days: set[date]) -> str:
-    span = (max(days) - min(days)).days
+def _unit(days: list[date]) -> str:
+    span = (days[-1] - days[0]).days
     if span > 15 * 365 or all((day.month, day.day) == (1, 1) for day in days):
         return "year"
     return "month" if span > 92 or all(day.day == 1 for day in days) else "day"
