@@ -14,6 +14,7 @@ Meta = Mapping[str, Any]
 Metas = Callable[[], Iterable[Meta]]  # each call goes through every document's
 
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def tidy(words: str) -> str:
@@ -41,9 +42,16 @@ def check_column(column: str, names: list[str], flag: str) -> None:
 
 def cell(meta: Meta, column: str) -> str | None:
     """Return a document's value in a column, whose name may be in any letter case, as text."""
+    value = value_in(meta, column)
+    return None if value is None else as_text(value)
+
+
+def value_in(meta: Meta, column: str) -> Any:
+    if (value := meta.get(column)) is not None:
+        return value
     wanted = words_key(column)
-    return next((as_text(each) for name, each in meta.items() if each is not None and words_key(name) == wanted), None)
+    return next((each for name, each in meta.items() if each is not None and words_key(name) == wanted), None)
 
 
 def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return value if isinstance(value, str) else _JSON.encode(value)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rolecall_core.errors import RolecallError
 from rolecall_core.values import show
 
-from .meta_columns import Meta, as_text, cell, tidy, words_key
+from .meta_columns import Meta, as_text, tidy, value_in, words_key
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t"}
 _PYTHON_LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)  # as pandas writes one into a CSV cell
@@ -20,13 +20,15 @@ class TagColumn(NamedTuple):
 
     def of(self, meta: Meta) -> dict[str, str]:
         """Return a document's tags by their `words_key`."""
-        tags = map(tidy, self._split((cell(meta, self.name) or "").strip()))
+        value = value_in(meta, self.name)
+        listed = value if isinstance(value, list) else [] if value is None else self._split(as_text(value).strip())
+        tags = (tidy(_name(tag)) for tag in listed if tag is not None)
         return {words_key(tag): tag for tag in tags if tag}
 
-    def _split(self, text: str) -> list[str]:
+    def _split(self, text: str) -> list[Any]:
         if text.startswith("["):
             with suppress(ValueError, RecursionError):
-                return [_name(tag) for tag in json.loads(text) if tag is not None]
+                return json.loads(text)
         if _PYTHON_LIST.fullmatch(text):
             return [tag[1:-1] for tag in re.findall(r"'[^']*'|\"[^\"]*\"", text)]
         if not self.separator and (mark := next((mark for mark in "|;," if mark in text), None)):
@@ -43,5 +45,4 @@ class TagColumn(NamedTuple):
 
 
 def _name(tag: Any) -> str:
-    names = (tag.get("name"), tag.get("title")) if isinstance(tag, dict) else ()
-    return as_text(next((name for name in names if name is not None), tag))
+    return as_text(tag.get("name") or tag.get("title") or tag if isinstance(tag, dict) else tag)

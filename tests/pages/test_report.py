@@ -277,5 +277,8 @@ def test_a_filler_that_an_event_repeats_counts_once(report):
     ],
 )
 def test_the_timelines_step_comes_from_the_bulk_of_the_dates(report, dates, unit, periods):
-    header, *rows = report(with_column("date", dates)).tables["timeline"]
+    result = report(with_column("date", dates))
+    header, *rows = result.tables["timeline"]
+    strays = len(dates) - sum(int(row.split("/")[1]) for row in rows)
+    assert (f"far from the rest: {strays}." in result.err) == (unit == "day")
     assert (header.split("/")[0], len(rows)) == (unit, periods)

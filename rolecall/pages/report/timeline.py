@@ -1,5 +1,6 @@
 """The periods into which the report sorts the documents."""
 
+import logging
 from bisect import bisect_right
 from collections import Counter
 from datetime import date
@@ -9,6 +10,8 @@ from dateutil.relativedelta import relativedelta
 
 from rolecall.data.date_column import DateColumn
 from rolecall.data.meta_columns import Meta
+
+logger = logging.getLogger("rolecall")
 
 _UNITS = {  # what takes a date to its period's start, that to the next period, and the length of a period's name
     "day": (relativedelta(), relativedelta(days=1), len("2024-03-05")),
@@ -39,6 +42,8 @@ class Timeline:
         self.strays = {
             side: name for side, name in (("before", names[0]), ("after", names[-1])) if self.documents[name]
         }
+        if strays := sum(self.documents[name] for name in self.strays.values()):
+            logger.warning("Documents that the timeline leaves out, as dated far from the rest: %s.", f"{strays:,}")
 
     def of(self, meta: Meta) -> str | None:
         return self._periods.get(self.dates.of(meta))
