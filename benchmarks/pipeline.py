@@ -11,12 +11,12 @@ from functools import partial
 from typing import Any
 
 import torch
+from rolecall_core.linear import HAS_INT8
 from timing import race, report, seconds
 
 import rolecall
 from modeling_rose.anatomy_rose import layers_of
 from rolecall.data.corpus import read_corpus
-from rolecall_core.linear import HAS_INT8
 from rolecall_core.precision import computes_bf16
 
 MOST_DOCUMENTS = 300

@@ -1,7 +1,7 @@
 """Greedy choice of each row's next token. The fast decoder and stock `generate` both choose through this."""
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from itertools import chain
 
 import numpy as np
 import torch
@@ -51,24 +51,29 @@ class Draft:
                 self.done = True
 
 
-class Logits(Protocol):
-    def __call__(self, columns: Tensor | None) -> Tensor:
-        """Return the next token's logits, (rows, columns), for these token ids or for all."""
+class Choice:
+    """One step's choice for some drafts. `columns` are the tokens that any of them allows, or None for all."""
 
+    def __init__(self, drafts: Sequence[Draft]) -> None:
+        self.drafts = drafts
+        self.columns: Tensor | None = None
+        if drafts[0].constrained:
+            allowed = [draft.allowed or [] for draft in drafts]
+            columns, places = np.unique(np.fromiter(chain.from_iterable(allowed), np.int64), return_inverse=True)
+            self.columns, self.mask = torch.from_numpy(columns), np.full((len(drafts), len(columns)), -np.inf)
+            self.mask[np.repeat(np.arange(len(drafts)), [*map(len, allowed)]), places] = 0
 
-def choose(drafts: Sequence[Draft], logits: Logits) -> list[int]:
-    """Add to each draft its likeliest allowed token, with its probability among that row's allowed tokens."""
-    if not drafts[0].constrained:
-        probabilities, best = logits(None).float().softmax(-1).max(-1)
-        tokens = best.tolist()
-    else:
-        allowed = [draft.allowed or [] for draft in drafts]
-        columns, places = np.unique(np.concatenate(allowed), return_inverse=True)
-        is_allowed = np.zeros((len(drafts), len(columns)), dtype=bool)
-        is_allowed[np.repeat(np.arange(len(drafts)), [*map(len, allowed)]), places] = True
-        scores = logits(torch.from_numpy(columns)).float().cpu().nan_to_num()
-        probabilities, best = scores.masked_fill(torch.from_numpy(~is_allowed), -torch.inf).softmax(-1).max(-1)
-        tokens = columns[best.numpy()].tolist()
-    for draft, token, probability in zip(drafts, tokens, probabilities.tolist(), strict=True):
-        draft.add(token, probability)
-    return tokens
+    def make(self, logits: Tensor) -> list[int]:  # (rows, columns)
+        """Add to each draft its likeliest allowed token, with its probability among that row's allowed tokens."""
+        if self.columns is None:
+            probabilities, best = logits.float().softmax(-1).max(-1)
+            chosen = zip(best.tolist(), probabilities.tolist(), strict=True)
+        else:
+            scores = np.nan_to_num(logits.float().cpu().numpy()) + self.mask
+            shares = 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
+            chosen = zip(self.columns.numpy()[scores.argmax(1)].tolist(), shares.tolist(), strict=True)
+        tokens = []
+        for draft, (token, probability) in zip(self.drafts, chosen, strict=True):
+            draft.add(token, probability)
+            tokens.append(token)
+        return tokens

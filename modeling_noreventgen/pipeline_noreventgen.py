@@ -7,12 +7,15 @@ import torch
 from torch import Tensor
 
 from rolecall_core.errors import RolecallError
+from rolecall_core.jobs import Job
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Record, likely_events
+from rolecall_core.runner import Budget, Runner
 
-from .fast_t5 import Decoder, encode
+from .decoder_state import Decoder
+from .fast_t5 import ENCODER_PASS, position_bias
 from .grounding import add_events
-from .partial_records import Draft, choose
+from .partial_records import Choice, Draft
 from .processing_noreventgen import NorEventGenProcessor
 from .stock_decoding import generate
 
@@ -20,6 +23,8 @@ logger = logging.getLogger("rolecall")
 
 # The length of `()`, which is all that most sentences need.
 EMPTY_RECORD = 2
+# A step reads every weight however few the rows, so many rows matter more to it than little padding.
+LEAST_FIRST_TOKENS, LEAST_LATER_TOKENS, LATER_PADDING = 1024, 32768, 0.6
 
 
 class NorEventGenPipeline(EventPipeline):
@@ -31,12 +36,12 @@ class NorEventGenPipeline(EventPipeline):
     def find_events(
         self,
         records: list[Record],
+        runner: Runner,
         *,
         given_triggers: bool = False,
-        batch_size: int | None = None,
         constrained: bool | None = None,
         fast: bool = True,
-    ) -> None:
+    ) -> Job[None]:
         if given_triggers:
             raise RolecallError("NorEventGen finds its own triggers. Leave out --given-triggers, or use a RoSE model.")
         config, processor = self.model.config, self.processor
@@ -47,10 +52,8 @@ class NorEventGenPipeline(EventPipeline):
             for document in processor.read(records)
             for source in processor.sources(document)
         ]
-        if fast and self.model.decodes_as_stock_t5():
-            self._decode_fast(drafts, batch_size)
-        else:
-            self.run_batches(drafts, lambda batch: generate(self.model, self._inputs(batch), batch), batch_size)
+        is_fast = fast and self.model.decodes_as_stock_t5()
+        yield from (self._decode_fast if is_fast else self._decode_stock)(runner, drafts)
         empty = [config.open_id, config.close_id]
         written = ((draft.source, draft.tokens, draft.probabilities) for draft in drafts if draft.tokens != empty)
         add_events(written, processor.grammar, self.tokenizer)
@@ -66,36 +69,45 @@ class NorEventGenPipeline(EventPipeline):
             )
 
     def _inputs(self, drafts: Sequence[Draft]) -> dict[str, Tensor]:
-        batch = self.processor.collate([{"input_ids": self.processor.input_ids(draft.source)} for draft in drafts])
-        return {name: tensor.to(self.device) for name, tensor in batch.items()}
+        return self.processor.collate([{"input_ids": self.processor.input_ids(draft.source)} for draft in drafts])
 
-    def _decode_fast(self, drafts: list[Draft], batch_size: int | None) -> None:
+    def _decode_stock(self, runner: Runner, drafts: list[Draft]) -> Job[None]:
+        def run(batch: list[Draft]) -> Job[None]:
+            generate(self.model, {name: runner.on_device(rows) for name, rows in self._inputs(batch).items()}, batch)
+            yield from ()
+
+        return runner.in_batches(drafts, run, Runner(self.model).budget)
+
+    def _decode_fast(self, runner: Runner, drafts: list[Draft]) -> Job[None]:
         """Find the sentences that have events, in tight batches, and then decode all of those together."""
         encoded: dict[Draft, Tensor] = {}
 
-        def begin(batch: list[Draft]) -> None:
+        def begin(batch: list[Draft]) -> Job[None]:
             inputs = self._inputs(batch)
-            lengths = inputs["attention_mask"].sum(1).tolist()
-            states = [row[:length] for row, length in zip(encode(self.model.backbone, **inputs), lengths, strict=True)]
-            self._decode(batch, states, kept=0, until=EMPTY_RECORD)
+            inputs["bias"] = position_bias(self.model.backbone.encoder, inputs["input_ids"].shape[1])
+            rows = (yield from runner.compute(ENCODER_PASS, inputs, for_host=()))["encoded"]
+            states = [row[:length] for row, length in zip(rows, inputs["attention_mask"].sum(1).tolist(), strict=True)]
+            yield from self._decode(runner, batch, states, kept=0, until=EMPTY_RECORD)
             encoded.update((draft, row.clone()) for draft, row in zip(batch, states, strict=True) if not draft.done)
 
-        def finish(batch: list[Draft]) -> None:
-            self._decode(batch, [encoded[draft] for draft in batch], kept=EMPTY_RECORD, until=batch[0].limit)
+        def finish(batch: list[Draft]) -> Job[None]:
+            states = [encoded[draft] for draft in batch]
+            return self._decode(runner, batch, states, kept=EMPTY_RECORD, until=batch[0].limit)
 
-        self.run_batches(drafts, begin, batch_size)
-        # A step reads every weight however few the rows, so here many rows matter more than little padding.
-        self.run_batches(list(encoded), finish, batch_size, scale=16, most_padding=0.6)
+        tokens, padding = runner.budget
+        yield from runner.in_batches(drafts, begin, Budget(max(tokens, LEAST_FIRST_TOKENS), padding), 2 * runner.lanes)
+        budget = Budget(max(4 * tokens, LEAST_LATER_TOKENS // runner.lanes), LATER_PADDING)
+        yield from runner.in_batches(list(encoded), finish, budget, runner.lanes)
 
-    def _decode(self, drafts: list[Draft], encoded: list[Tensor], *, kept: int, until: int) -> None:
+    def _decode(self, runner: Runner, drafts: list[Draft], states: list[Tensor], *, kept: int, until: int) -> Job[None]:
         for draft in drafts:  # a batch that ran out of memory comes back part-written
             draft.restart(list(zip(draft.tokens, draft.probabilities, strict=True))[:kept])
             if draft.constrained and not kept:
                 draft.add(draft.grammar.open, 1.0)
-        decoder = Decoder(self.model.backbone, encoded)
+        decoder = Decoder(runner, states)
         ids = [[self.model.generation_config.decoder_start_token_id, *draft.tokens] for draft in drafts]
         while drafts and len(drafts[0].tokens) < until:
-            decoder.step(torch.tensor(ids, device=self.device))
-            choose(drafts, decoder.logits)
+            choice = Choice(drafts)
+            choice.make((yield from decoder.step(torch.tensor(ids), choice.columns)))
             drafts = [drafts[row] for row in decoder.keep([row for row, draft in enumerate(drafts) if not draft.done])]
             ids = [draft.tokens[-1:] for draft in drafts]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor, LogitsProcessorList, StoppingCriteria, StoppingCriteriaList
 
-from .partial_records import Draft, choose
+from .partial_records import Choice, Draft
 
 
 def generate(model: Any, inputs: Mapping[str, Tensor], drafts: Sequence[Draft]) -> None:
@@ -30,8 +30,8 @@ class _Choose(LogitsProcessor):
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         rows = [row for row, draft in enumerate(self.drafts) if not draft.done]
         if rows:
-            live = [self.drafts[row] for row in rows]
-            tokens = choose(live, lambda columns: (scores if columns is None else scores[:, columns])[rows])
+            choice = Choice([self.drafts[row] for row in rows])
+            tokens = choice.make((scores if choice.columns is None else scores[:, choice.columns])[rows])
             scores[rows, tokens] = torch.finfo(scores.dtype).max
         return scores
 

@@ -7,7 +7,6 @@ from transformers import initialization as init
 
 from .configuration_rose import RoseConfig
 from .gather import pick
-from .role_graphs import Graph
 from .structural_score import StructuralScore
 
 
@@ -24,18 +23,18 @@ class RoseSelfAttention(nn.Module):
         key: Tensor,
         value: Tensor,
         mask: Tensor,  # (batch, 1, 1 or tokens, tokens): 0, or -inf where a token may not attend
-        graph: Graph | None = None,
+        graph: list[Tensor] | None = None,  # see `StructuralScore`
         rows: Tensor | None = None,  # (batch, rows): the tokens whose attention weights are wanted
         dropout: float = 0.0,
         scale: float | None = None,
     ) -> tuple[Tensor, Tensor | None]:  # (batch, tokens, heads, head size) and (batch, heads, rows, tokens)
-        scale, bias = scale or query.shape[-1] ** -0.5, mask
-        if self.structure is not None and graph is not None and any(graph):
+        scale, bias = scale or int(query.shape[-1]) ** -0.5, mask
+        if self.structure is not None and graph:
             bias = self.structure(query, key, graph, mask)  # eq. 6: the fused kernel adds this to the semantic score
         context = F.scaled_dot_product_attention(query, key, value, bias, dropout, scale=scale)
         weights = None
         if rows is not None:
-            scores = pick(query, rows) @ key.mT * scale
+            scores = pick(query, rows) @ key.transpose(2, 3) * scale
             weights = (scores + (bias if bias.shape[2] == 1 else pick(bias, rows))).softmax(-1)
         return context.transpose(1, 2), weights
 

@@ -97,6 +97,7 @@ class RoseConfig(EventConfig, PreTrainedConfig):
     max_events_per_trigger: int = 1
     overlapping_triggers: bool = True
     trigger_threshold: float = 0.4
+    exit_layer: int = 0  # the layers before the gate for early exit, which training fits last; 0 means none
 
     # So that these can be given to `from_pretrained`, as for a stock BERT.
     hidden_dropout_prob = _of_backbone("hidden_dropout_prob")
@@ -109,6 +110,8 @@ class RoseConfig(EventConfig, PreTrainedConfig):
         check_shares(self, "trigger_threshold", "argument_threshold", "sibling_threshold", "token_dropout")
         if self.max_length > (positions := self.max_position_embeddings - self.position_offset):
             raise RolecallError(f"max_length is {self.max_length}, but the backbone reads at most {positions} tokens.")
+        if not 0 <= self.exit_layer < self.num_hidden_layers:
+            raise RolecallError(f"exit_layer must be from 0 to {self.num_hidden_layers - 1}, not {self.exit_layer}.")
         self.backbone = self.backbone or format_1_backbone(self, SHAPE_FIELDS, kwargs)
         super().__post_init__(**kwargs)
 

@@ -15,7 +15,6 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 from .anatomy_rose import attention_block_of, layers_of, unfit_backbone
-from .role_graphs import Graph
 
 ATTENTION_NAME = "rose"
 
@@ -29,7 +28,7 @@ class Guide:
         padding: Tensor,  # (batch, tokens): 0, or -inf at padding
         positions: Tensor,  # (batch or 1, tokens)
         *,
-        build_graph: Callable[[Tensor], Graph] | None = None,
+        build_graph: Callable[[Tensor], list[Tensor]] | None = None,
         encoder_layers: int = 0,
         encoder_norm: nn.Module | None = None,
         cross_attention: Any = None,  # a `CrossAttention` for each of the decoder's layers, by its number
@@ -40,7 +39,10 @@ class Guide:
         self.build_graph, self.encoder_layers, self.encoder_norm = build_graph, encoder_layers, encoder_norm
         self.cross_attention, self.rows, self.keep_states = cross_attention, rows or {}, keep_states
         self.dropout = 0.0
-        self.graph: Graph | None = None
+        self.gates: dict[int, Callable[[Tensor], Tensor]] = {}  # for a layer, says which rows enter it
+        self.graph: list[Tensor] = []
+        self.kept_rows: Tensor | None = None
+        self.stays: Tensor | None = None
         self.encoded: Tensor | None = None  # the encoder's output, unless the decoder has no layers
         self.states: dict[int, Tensor] = {}  # each layer's input
         self.weights: dict[int, Tensor | None] = {}
@@ -61,13 +63,24 @@ class Guide:
             raise unfit_backbone(backbone.config.model_type, NEVER_CALLED)
         return output.last_hidden_state
 
-    def enter(self, layer: int, hidden: Tensor) -> None:
+    def enter(self, layer: int, hidden: Tensor) -> Tensor:
         if layer == 0 and self.build_graph is not None:
             self.graph = self.build_graph(hidden)
+        if layer in self.gates:
+            hidden = self._narrow(hidden, self.gates[layer](hidden))
         if layer == self.encoder_layers:
             self.encoded = hidden if self.encoder_norm is None else self.encoder_norm(hidden)
         if self.keep_states:
             self.states[layer] = hidden
+        return hidden
+
+    def _narrow(self, hidden: Tensor, stays: Tensor) -> Tensor:
+        """A layer cannot take an empty batch, so if all rows leave, the first is run for nothing."""
+        is_first = torch.arange(stays.shape[0], device=stays.device) == 0
+        self.kept_rows = rows = (stays | (is_first & ~stays.any())).nonzero()[:, 0]
+        self.stays, self.mask, self.windows = stays[rows], self.mask[rows], {}
+        self.graph = [channel[rows] for channel in self.graph]
+        return hidden[rows]
 
     def attend(
         self,
@@ -92,11 +105,12 @@ class Guide:
 
     def _within(self, window: int | None) -> Tensor:
         """A window goes by position and not by index, since a prompt at the row's end has its trigger's position."""
-        if window is None or (length := self.mask.shape[-1]) <= window:
+        if window is None:
             return self.mask
         if window not in self.windows:
             far = (self.positions[:, :, None] - self.positions[:, None]).abs() >= window
-            itself = torch.eye(length, dtype=torch.bool, device=far.device)  # so that padding attends to something
+            order = torch.arange(far.shape[1], device=far.device)
+            itself = order[:, None] == order  # so that padding attends to something
             self.windows[window] = torch.where(far[:, None], -torch.inf, self.mask).masked_fill(itself, 0)
         return self.windows[window]
 
@@ -118,8 +132,8 @@ def make_guidable(backbone: Any, cross_attention_from: int | None = None) -> Non
 def _before_layer(number: int, layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (guide := kwargs.get("rose_guide")) is None:
         return None
-    guide.enter(number, args[0] if args else kwargs["hidden_states"])
-    return args, kwargs | {"rose_layer": number}
+    hidden = guide.enter(number, args[0] if args else kwargs.pop("hidden_states"))
+    return (hidden, *args[1:]), kwargs | {"rose_layer": number}
 
 
 def _after_attention(block: nn.Module, args: Any, kwargs: dict[str, Any], output: tuple[Any, ...]) -> Any:

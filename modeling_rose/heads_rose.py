@@ -63,7 +63,8 @@ class SpanSelector(nn.Module):
         if self.trigger is not None:
             states = states + self.trigger(triggers)
         padding = words.padding[:, None]
-        return (states * self.start) @ words.first.mT + padding, (states * self.end) @ words.last.mT + padding
+        starts = (states * self.start) @ words.first.transpose(1, 2)
+        return starts + padding, (states * self.end) @ words.last.transpose(1, 2) + padding
 
 
 class TriggerHead(nn.Module):
@@ -80,10 +81,10 @@ class TriggerHead(nn.Module):
 
     def forward(self, words: Words) -> tuple[Tensor, Tensor]:  # (batch, words, widths), and (..., types, events)
         width = self.widths.num_embeddings
-        last = following(self.last(words.last).mT, width, 0).permute(0, 2, 3, 1)
+        last = following(self.last(words.last), width, 0)
         spans = F.gelu(self.first(words.first)[:, :, None] + last + self.widths.weight)
         logits = self.is_trigger(spans)[..., 0] + following(words.padding, width, -torch.inf)
-        logits[:, 0] = -torch.inf
+        logits = F.pad(logits[:, 1:], (0, 0, 1, 0), value=-torch.inf)
         return logits, self.types(spans).unflatten(-1, self.shape)
 
 

@@ -7,18 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from rolecall_core.backbone import build_backbone
-from rolecall_core.linear import fast_linear_layers
 from rolecall_core.model_base import EventModel
 
 from .anatomy_rose import final_norm_of
 from .attention_rose import CrossAttention, RoseSelfAttention
 from .configuration_rose import RoseConfig
 from .embeddings_rose import PromptEmbeddings
+from .exit_gate import ExitGate
 from .format_1 import FORMAT_1_FIELDS, FORMAT_1_WEIGHTS, rename_format_1_weights
 from .gather import pick
 from .guidance_rose import Guide, make_guidable
@@ -40,6 +41,7 @@ class RoseOutput(ModelOutput):
     attentions: tuple[Tensor, ...] | None = None  # (batch, heads, tokens, tokens) for each layer
     hidden_states: tuple[Tensor, ...] | None = None  # (batch, tokens, hidden): the embeddings', then each layer's
     attribute_logits: Tensor | None = None  # (batch, events, 1 + attributes): see `AttributeHead`
+    kept_rows: Tensor | None = None  # with early_exit, the rows of the batch that the other outputs are for
 
 
 class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
@@ -72,6 +74,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         self.selector = SpanSelector(config)
         self.trigger_head = TriggerHead(config) if config.trigger_head else None
         self.attribute_head = AttributeHead(config) if config.attributes else None
+        self.exit_gate = ExitGate(config) if config.exit_layer else None
         self.register_load_state_dict_pre_hook(rename_format_1_weights)
         self.post_init()
 
@@ -132,6 +135,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
         event_positions: Tensor | None = None,  # (batch, events): the first token of each event's prompt
         event_marks: Tensor | None = None,  # see `attribute_loss`
         row_weights: Tensor | None = None,  # see `trigger_loss`
+        early_exit: bool = False,  # for rows without prompts or labels: see `ExitGate`
     ) -> RoseOutput | tuple[Any, ...]:
         """Take a batch from `RoseProcessor`, or from a tokenizer for its states alone. The loss is a mean over rows."""
         if output_hidden_states is None:
@@ -142,19 +146,24 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
             slots = Slots(trigger_positions, slot_positions, slot_events, slot_nodes)
         embedded = self.embeddings(self.get_input_embeddings(), input_ids, prompt_ids, slot_ranks, event_ranks)
         guide = self._guide(embedded, attention_mask, position_ids, slots, output_attentions, output_hidden_states)
-        with fast_linear_layers(embedded):
-            types_given = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-            decoded = guide.run(self.backbone, embedded, **types_given)
+        if early_exit and (gate := self.exit_gate) is not None and (starts := word_starts) is not None:
+            guide.gates = {self.config.exit_layer: lambda hidden: gate(pick(hidden, starts), starts > 0)}
+        types_given = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
+        decoded = guide.run(self.backbone, embedded, **types_given)
         output = RoseOutput(
             last_hidden_state=decoded,
             attentions=tuple(guide.weights.values()) if output_attentions else None,
             hidden_states=(*guide.states.values(), decoded) if output_hidden_states else None,
+            kept_rows=guide.kept_rows,
         )
         if word_starts is None or word_ends is None:
             return output.to_tuple() if return_dict is False else output
 
-        is_word = word_starts > 0
-        is_word[:, 0] = True
+        if guide.kept_rows is not None:
+            word_starts, word_ends = (
+                edges[guide.kept_rows] * guide.stays[:, None] for edges in (word_starts, word_ends)
+            )
+        is_word = F.pad(word_starts[:, 1:], (1, 0), value=1) > 0
         words = Words(pick(decoded, word_starts), pick(decoded, word_ends), _padding(is_word, decoded))
         results, losses = {}, []
         if slots is not None:
@@ -178,7 +187,7 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
             results["trigger_logits"], results["type_logits"] = found, types = self.trigger_head(words)
             if not (trigger_labels is None or trigger_spans is None or trigger_counts is None):
                 losses.append(trigger_loss(found, types, trigger_labels, trigger_spans, trigger_counts, row_weights))
-        rows = len(input_ids) if num_items_in_batch is None else num_items_in_batch
+        rows = input_ids.shape[0] if num_items_in_batch is None else num_items_in_batch
         loss = torch.stack(losses).sum() / rows if losses else None
         output = RoseOutput(loss=loss, **results, **output)
         return output.to_tuple() if return_dict is False else output
@@ -234,4 +243,4 @@ class RoseForMultiEventArgExtraction(EventModel, PreTrainedModel):
 
 
 def _padding(real: Tensor, like: Tensor) -> Tensor:
-    return like.new_zeros(real.shape).masked_fill(~real, -torch.inf)
+    return real.to(like.dtype).log()

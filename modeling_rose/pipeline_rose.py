@@ -2,27 +2,36 @@
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import Any
 
+from rolecall_core.calibration import calibration_for
 from rolecall_core.errors import RolecallError
+from rolecall_core.jobs import Job
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Event, Record
+from rolecall_core.runner import Pass, Runner
 from rolecall_core.schema import follow_schema, label_key
 
 from .configuration_rose import RoseConfig
-from .decoding_rose import add_arguments, add_attributes, add_events
+from .decoding_rose import Logits, add_arguments, add_attributes, add_events
+from .passes_rose import ARGUMENT_PASS, GATED_TRIGGER_PASS, TRIGGER_PASS
 from .processing_rose import RoseProcessor
 from .rows_rose import Row
 from .windows_rose import Window
 
+Decode = Callable[[Sequence[Window], Logits, RoseConfig], None]
+
 
 class RosePipeline(EventPipeline):
+    """Also takes `early_exit=False`, with which every sentence goes through all the layers."""
+
     processor_class = RoseProcessor
+    option_names = (*EventPipeline.option_names, "early_exit")
 
     def find_events(
-        self, records: list[Record], *, given_triggers: bool = False, batch_size: int | None = None
-    ) -> None:
-        if not given_triggers and not self.model.config.trigger_head:
+        self, records: list[Record], runner: Runner, *, given_triggers: bool = False, early_exit: bool = True
+    ) -> Job[None]:
+        config = self.model.config
+        if not given_triggers and not config.trigger_head:
             raise RolecallError(
                 "This checkpoint has no trigger head, so triggers must be given. Pass records whose events have a "
                 "type and a trigger, with --given-triggers (in Python, given_triggers=True)."
@@ -31,25 +40,28 @@ class RosePipeline(EventPipeline):
         if given_triggers:
             self._accept_events(records)
         else:
-            self._run([row for doc in documents for row in self.processor.trigger_rows(doc)], add_events, batch_size)
+            # On an accelerator, the host would have to wait in each batch to learn which rows are left.
+            is_gated = early_exit and self.device.type == "cpu" and "early_exit" in calibration_for(config, {})
+            rows = [row for doc in documents for row in self.processor.trigger_rows(doc)]
+            yield from self._run(runner, GATED_TRIGGER_PASS if is_gated else TRIGGER_PASS, rows, add_events)
             for record in records:
                 record["events"].sort(key=_place)
             self.drop_rivals(records)
         rows = [row for doc in documents for row in self.processor.argument_rows(doc, doc.record["events"])]
-        self._run(rows, _fill_events, batch_size)
+        yield from self._run(runner, ARGUMENT_PASS, rows, _fill_events)
         if not given_triggers:
             for record in records:
                 record["events"] = _distinct(record["events"])
 
-    def _run(
-        self, rows: list[Row], decode: Callable[[Sequence[Window], Any, RoseConfig], None], batch_size: int | None
-    ) -> None:
-        def run(batch: list[Row]) -> None:
-            inputs = self.processor.collate([row.features for row in batch])
-            output = self.model(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
-            decode([row.window for row in batch], output, self.model.config)
+    def _run(self, runner: Runner, work: Pass, rows: list[Row], decode: Decode) -> Job[None]:
+        def run(batch: list[Row]) -> Job[None]:
+            output = yield from runner.compute(work, self.processor.collate([row.features for row in batch]))
+            if "kept_rows" in output:
+                batch = [batch[row] for row in output.pop("kept_rows").tolist()]
+            logits = {name: values.float().numpy() for name, values in output.items()}
+            decode([row.window for row in batch], logits, self.model.config)
 
-        self.run_batches(rows, run, batch_size)
+        return runner.in_batches(rows, run)
 
     def _accept_events(self, records: list[Record]) -> None:
         follow_schema(self.model.config.schema, records)
@@ -62,7 +74,7 @@ class RosePipeline(EventPipeline):
                 self.say_once(f'The model does not predict the attribute "{mark}", so it is copied from the input.')
 
 
-def _fill_events(windows: Sequence[Window], output: Any, config: RoseConfig) -> None:
+def _fill_events(windows: Sequence[Window], output: Logits, config: RoseConfig) -> None:
     add_arguments(windows, output, config)
     if config.attributes:
         add_attributes(windows, output, config)

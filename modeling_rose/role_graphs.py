@@ -1,8 +1,4 @@
-"""The role-centric graph: priors counted from training data (eq. 2-3), fused with a learnt graph (eq. 4).
-
-The graph is almost empty, so it is never built densely. The prior touches only triggers and slots, and the learnt
-part only `graph_top_k` keys.
-"""
+"""The role-centric graph: priors counted from training data (eq. 2-3), fused with a learnt graph (eq. 4)."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -59,19 +55,6 @@ class Slots(NamedTuple):
         return torch.cat([self.trigger_positions, self.positions], dim=1)
 
 
-class Edges(NamedTuple):
-    positions: Tensor  # (batch, keys): the tokens that the edges lead to
-    weights: Tensor
-    cells: Tensor  # (batch, 1, edges): each edge's place in a flattened (tokens, tokens) matrix
-
-
-class Graph(NamedTuple):
-    """G of equation 4, as its two sparse terms."""
-
-    learnt: Edges | None  # from every token; weights (batch, 1, tokens, keys)
-    prior: Edges | None  # among triggers and slots; weights (batch, 2, 1, keys, keys), intra and inter
-
-
 class GraphBuilder(nn.Module):
     """Context-adaptive fusion (CAF, eq. 4): G = (1 - γ) GAT(S) + γ P."""
 
@@ -99,50 +82,41 @@ class GraphBuilder(nn.Module):
         embedded: Tensor,  # (batch, tokens, hidden)
         padding: Tensor,  # (batch, tokens): 0, or -inf at padding
         slots: Slots | None,
-    ) -> Graph:
-        length = embedded.shape[1]
-        gamma = torch.sigmoid(self.gamma_logit) if self.config.use_caf else 1.0
-        learnt = prior = None
-        if self.config.use_caf:
-            keys, weights = self._gat(embedded, padding)
-            tokens = torch.arange(length, device=keys.device)[None]
-            learnt = Edges(keys, (1 - gamma) * weights[:, None], _cells(tokens, keys, length))
-        if self.config.use_prior and slots is not None and self.priors.numel():  # a schema may have no roles
-            nodes = slots.node_positions
-            prior = Edges(nodes, gamma * self._prior(slots)[:, :, None], _cells(nodes, nodes, length))
-        return Graph(learnt, prior)
+    ) -> list[Tensor]:
+        """Return G / sqrt(d_k) for all layers, as `StructuralScore` takes it. It is empty where G is zero."""
+        config, device = self.config, embedded.device.type
+        scale = (config.hidden_size // config.num_attention_heads) ** -0.5
+        has_prior = config.use_prior and bool(config.nodes)  # a schema may have no roles
+        graph = self._prior(slots, padding) if has_prior and slots is not None else None
+        if config.use_caf:
+            learnt, gamma = self._gat(embedded, padding)[None], torch.sigmoid(self.gamma_logit)
+            graph = (1 - gamma) * learnt if graph is None else learnt + gamma * (graph - learnt)
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else embedded.dtype
+        return [] if graph is None else list((graph * scale).to(dtype).unbind())
 
-    def _gat(self, embedded: Tensor, padding: Tensor) -> tuple[Tensor, Tensor]:
+    def _gat(self, embedded: Tensor, padding: Tensor) -> Tensor:  # (batch, tokens, tokens)
         # In half precision, scores would tie and the choice of keys would be arbitrary.
         with torch.autocast(embedded.device.type, enabled=False):
             precision = torch.promote_types(embedded.dtype, torch.float32)
             vectors = (self.gat_vectors @ self.gat_projection).to(precision)
-            source, target = F.linear(embedded.to(precision), vectors).unbind(-1)
+            source, target = F.linear(embedded.to(precision), vectors).split(1, dim=-1)
             # LeakyReLU(source_i + target_j) rises with target_j whatever i is, so all tokens keep the same keys.
-            top, keys = (target + padding).sort(descending=True, stable=True)
-            top, keys = top[:, : self.config.graph_top_k], keys[:, : self.config.graph_top_k]
-            weights = F.leaky_relu(source[:, :, None] + top[:, None], GAT_SLOPE).softmax(-1)
-        return keys, weights.to(embedded.dtype)
+            target = target + padding[..., None]
+            keys, order = target.transpose(1, 2), torch.arange(target.shape[1], device=target.device)
+            ranks = ((target > keys) | ((target == keys) & (order[:, None] < order))).sum(1, keepdim=True)
+            keys = keys.masked_fill(ranks >= self.config.graph_top_k, -torch.inf)
+            return F.leaky_relu(source + keys, GAT_SLOPE).softmax(-1)
 
-    def _prior(self, slots: Slots) -> Tensor:  # (batch, 2, events + slots, events + slots)
-        real = slots.positions > 0
-        both = real[:, :, None] & real[:, None]
-        same_event = slots.events[:, :, None] == slots.events[:, None]
-        intra, inter = self.priors[:, slots.nodes[:, :, None], slots.nodes[:, None]]
-        among_slots = torch.stack(
-            [
-                intra * (both & same_event & self.config.use_intra_prior),
-                inter * (both & ~same_event & self.config.use_inter_prior),
-            ],
-            dim=1,
-        )
-        events = slots.trigger_positions.shape[1]
-        prior = F.pad(among_slots, (events, 0, events, 0))
-        own = F.one_hot(slots.events, events) * real[:, :, None]  # each trigger and its own slots, with weight 1
-        prior[:, 0, events:, :events] = own
-        prior[:, 0, :events, events:] = own.mT
-        return prior
-
-
-def _cells(rows: Tensor, columns: Tensor, length: int) -> Tensor:
-    return (rows[:, :, None] * length + columns[:, None]).flatten(1)[:, None]
+    def _prior(self, slots: Slots, padding: Tensor) -> Tensor:  # (2, batch, tokens, tokens): intra and inter
+        # For each token, its node counted from 1, its event and its trigger's position. All are 0 unless it is a slot.
+        facts = torch.stack([slots.nodes + 1, slots.events, slots.trigger_positions.gather(1, slots.events)])
+        by_token = facts.new_zeros(3, *padding.shape).scatter(2, slots.positions.expand_as(facts), facts)
+        order = torch.arange(padding.shape[1], device=padding.device)
+        nodes, events, triggers = (by_token * (order > 0)).unbind()
+        pairs = torch.add(nodes[:, None], nodes[:, :, None], alpha=len(self.config.nodes) + 1)
+        intra, inter = F.pad(self.priors, (1, 0, 1, 0)).flatten(1)[:, pairs].unbind()
+        same_event = events[:, :, None] == events[:, None]
+        own = (triggers[:, :, None] == order) & (order > 0)  # each trigger and its own slots, with weight 1
+        intra = intra * same_event if self.config.use_intra_prior else torch.zeros_like(intra)
+        inter = inter * ~same_event if self.config.use_inter_prior else torch.zeros_like(inter)
+        return torch.stack([intra.masked_fill(own | own.transpose(1, 2), 1), inter])

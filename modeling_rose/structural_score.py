@@ -5,12 +5,10 @@ from torch import Tensor, nn
 from transformers import initialization as init
 
 from .configuration_rose import RoseConfig
-from .gather import pick
-from .role_graphs import Graph
 
 
 class StructuralScore(nn.Module):
-    """s2_ij = q_i W k_j / sqrt(d_k) * G_ij, summed over the intra and inter channels, on the graph's edges alone."""
+    """s2_ij = q_i W k_j / sqrt(d_k) * G_ij, summed over the intra and inter channels."""
 
     def __init__(self, config: RoseConfig) -> None:
         super().__init__()
@@ -25,19 +23,14 @@ class StructuralScore(nn.Module):
         self,
         query: Tensor,  # (batch, heads, tokens, head size)
         key: Tensor,  # (batch, heads, tokens, head size)
-        graph: Graph,
+        graph: list[Tensor],  # G / sqrt(d_k), (batch, tokens, tokens), for each channel or once if they are alike
         mask: Tensor,  # (batch, 1, 1 or tokens, tokens)
     ) -> Tensor:  # (batch, heads, tokens, tokens): the mask plus the scores
-        batch, heads, length, size = query.shape
-        weight = self.weight * size**-0.5
-        terms = []
-        if edges := graph.learnt:  # both channels hold this part of G
-            keys = torch.einsum("hde,bhke->bhdk", weight.sum(0), pick(key, edges.positions))
-            terms.append((edges, (query @ keys) * edges.weights))
-        if edges := graph.prior:
-            queries = torch.einsum("bhnd,chde->bchne", pick(query, edges.positions), weight)
-            terms.append((edges, (queries @ pick(key, edges.positions).mT[:, None] * edges.weights).sum(1)))
-        biased = mask.to(query.dtype).repeat(1, heads, length // mask.shape[2], 1).flatten(2)
-        for edges, scores in terms:
-            biased.scatter_add_(2, edges.cells.expand(-1, heads, -1), scores.flatten(2).to(query.dtype))
-        return biased.view(batch, heads, length, length)
+        """With the heads as the first axis, W needs no copy for each row. On a GPU, each operator call costs."""
+        queries, keys = query.transpose(0, 1).flatten(1, 2), key.transpose(0, 1).flatten(0, 1).transpose(1, 2)
+        weights = self.weight if len(graph) == 2 else self.weight.sum(0, keepdim=True)
+        biased, (batch, heads, tokens, size) = mask.transpose(0, 1), query.shape
+        for weight, edges in zip(weights.to(query.dtype).unbind(), graph, strict=True):
+            scores = torch.bmm(torch.bmm(queries, weight).view(-1, tokens, size), keys)
+            biased = torch.addcmul(biased, scores.view(heads, batch, tokens, tokens), edges)
+        return biased.transpose(0, 1)

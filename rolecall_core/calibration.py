@@ -5,6 +5,7 @@
 - `events`, `arguments` and `given_arguments`: the slope and the intercept of a line on the scale of log odds. The
   last is for the arguments of given triggers.
 - `held_out`: rows of a least score, and the precision and recall of the held-out events that reach it.
+- `early_exit`: the share of the held-out sentences that left at RoSE's gate. Without it, the gate is not used.
 - `settings`: those that decided which events were found there.
 """
 
@@ -36,7 +37,8 @@ def calibration_for(config: Any, options: Mapping[str, Any]) -> Mapping[str, Any
     changed = {name for name, value in config.calibration.get("settings", {}).items() if now[name] != value}
     if "constrained" in changed:  # Scores among all tokens and among the allowed ones are on different scales.
         return {}
-    return {key: value for key, value in config.calibration.items() if not (changed and key == "held_out")}
+    void = ("held_out", "early_exit") if changed else ()
+    return {key: value for key, value in config.calibration.items() if key not in void}
 
 
 def own_scores(record: Record, *, given_triggers: bool) -> Iterator[tuple[Any, str, float]]:

@@ -1,10 +1,11 @@
-"""What both models' pipelines share: inputs, and length-sorted batches that fill across documents."""
+"""What both models' pipelines share: inputs, read in chunks so that batches fill across documents, and scores."""
 
 import logging
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import torch
 from transformers import Pipeline
@@ -15,16 +16,16 @@ from .cudnn import without_cudnn_attention
 from .errors import RolecallError
 from .familiarity import WordCounter
 from .inputs import unpack
+from .jobs import Job, goes_on
 from .overlaps import without_overlaps
 from .precision import running_in
 from .record import Record, above_score, likely_events
+from .runner import Runner
 
 logger = logging.getLogger("rolecall")
 
-Row = TypeVar("Row", bound=Sized)
-
 # Documents are read this many characters at a time: enough to sort well, and few enough to bound memory.
-CHUNK_CHARACTERS = 200_000
+CPU_CHUNK_CHARACTERS, ACCELERATOR_CHUNK_CHARACTERS = 200_000, 1_000_000
 LEAST_DOCUMENT_CHARACTERS = 50
 
 
@@ -42,8 +43,7 @@ class EventPipeline(Pipeline):
         "min_precision",
         "calibrated",
     )
-    cpu_batch_tokens = 2048
-    accelerator_batch_tokens = 32768
+    engine: Any = None  # `rolecall.load` gives one, which may offer a faster runner than PyTorch
 
     def __init__(self, model: Any, tokenizer: Any = None, processor: Any = None, **kwargs: Any) -> None:
         tokenizer = tokenizer if processor is None else processor.tokenizer
@@ -64,11 +64,36 @@ class EventPipeline(Pipeline):
         return shape(records)
 
     def stream(self, inputs: Iterable[Any], **options: Any) -> Iterator[Record]:
-        """Yield one record for each input, in order, holding only a chunk of them in memory."""
+        """Yield one record for each input, in order, holding only two chunks of them in memory."""
         self.check_options(options)
         options = self.options | options
-        precision, given = options.pop("precision", "auto"), options.get("given_triggers", False)
+        precision, batch_size = options.pop("precision", "auto"), options.pop("batch_size", None)
         finish = self._score_finisher(options)
+        jobs: list[tuple[list[Record], Job[None]]] = []
+
+        def oldest() -> Iterator[Record]:
+            chunk, job = jobs.pop(0)
+            with self._running(precision):
+                while goes_on(job):
+                    for _, other in jobs:
+                        goes_on(other)
+            return map(finish, chunk)
+
+        try:
+            for chunk in self._chunks(inputs, options.get("given_triggers", False)):
+                jobs.append((chunk, job := self._predict(chunk, precision, batch_size, options)))
+                with self._running(precision):
+                    is_waiting = goes_on(job)
+                while len(jobs) > is_waiting:  # The next chunk is read while the model works on this one.
+                    yield from oldest()
+            while jobs:
+                yield from oldest()
+        finally:
+            for _, job in jobs:
+                job.close()
+
+    def _chunks(self, inputs: Iterable[Any], given: bool) -> Iterator[list[Record]]:
+        most = CPU_CHUNK_CHARACTERS if self.device.type == "cpu" else ACCELERATOR_CHUNK_CHARACTERS
         chunk, size, events = [], 0, 0
         for number, item in enumerate(unpack(inputs)[0], 1):
             if given and isinstance(item, str):
@@ -76,13 +101,13 @@ class EventPipeline(Pipeline):
             chunk.append(check_input(item, f"input {number}", keep_events=given))
             events += len(chunk[-1]["events"])
             size += max(len(chunk[-1]["text"]), LEAST_DOCUMENT_CHARACTERS)
-            if size >= CHUNK_CHARACTERS:
-                yield from map(finish, self._predict(chunk, precision, options))
+            if size >= most:
+                yield chunk
                 chunk, size = [], 0
         if given and chunk and not events:
             logger.warning("Triggers were to be given, but no input has an event, so there is nothing to fill in.")
         if chunk:
-            yield from map(finish, self._predict(chunk, precision, options))
+            yield chunk
 
     def say_once(self, note: str) -> None:
         if note not in self._notes:
@@ -115,58 +140,35 @@ class EventPipeline(Pipeline):
             remedy = f" That is a setting of the model: assign to the pipeline's model.config.{name}." * is_setting
             raise RolecallError(f"{cls.__name__} has no option {name}. It has: {', '.join(cls.option_names)}.{remedy}")
 
-    def _predict(self, records: list[Record], precision: str, options: dict[str, Any]) -> list[Record]:
+    @contextmanager
+    def _running(self, precision: str) -> Iterator[None]:
         was_training = self.model.training
         if was_training:
             self.model.eval()
         try:
             with torch.inference_mode(), running_in(precision, self.model), without_cudnn_attention():
-                self.find_events(records, **options)
+                yield
         finally:
             if was_training:
                 self.model.train()
-        return records
+
+    def _predict(self, records: list[Record], precision: str, rows: int | None, options: dict[str, Any]) -> Job[None]:
+        characters = sum(len(record["text"]) for record in records)
+        runner = self.engine and self.engine.runner(self.model, rows, precision, characters)
+        if runner is None and precision == "int8":
+            raise RolecallError(
+                "int8 needs ONNX Runtime, a CPU, a model in fp32 and a pipeline from `rolecall.load`. "
+                "Leave out the precision."
+            )
+        yield from self.find_events(records, runner or Runner(self.model, rows), **options)
 
     @abstractmethod
-    def find_events(
-        self, records: list[Record], *, given_triggers: bool = False, batch_size: int | None = None
-    ) -> None:
+    def find_events(self, records: list[Record], runner: Runner, *, given_triggers: bool = False) -> Job[None]:
         """Run the model's passes, and write what they find into the records."""
 
     def drop_rivals(self, records: list[Record]) -> None:
         for record in () if self.model.config.overlapping_triggers else records:
             record["events"] = without_overlaps(record["events"])
-
-    def run_batches(
-        self,
-        rows: Sequence[Row],
-        run: Callable[[list[Row]], None],
-        batch_size: int | None,
-        *,
-        scale: int = 1,
-        most_padding: float = 0.1,
-    ) -> None:
-        """Call `run` on batches of rows of like length, with smaller ones if memory runs out.
-
-        A batch holds up to `scale` times the device's token budget, of which at most `most_padding` is padding.
-        """
-        if batch_size is not None and batch_size < 1:
-            raise RolecallError(f"The batch size must be at least 1, not {batch_size}.")
-        budget = scale * (self.cpu_batch_tokens if self.device.type == "cpu" else self.accelerator_batch_tokens)
-        rows, done = sorted(rows, key=len, reverse=True), 0
-        while done < len(rows):
-            width = len(rows[done])
-            batch = _little_padded(
-                rows[done : done + min(max(budget // width, 1), batch_size or len(rows))], most_padding
-            )
-            try:
-                run(batch)
-            except (RuntimeError, MemoryError) as error:
-                if len(batch) == 1 or not _is_out_of_memory(error):
-                    raise
-                budget = len(batch) // 2 * width
-            else:
-                done += len(batch)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         self.processor.save_pretrained(save_directory)
@@ -190,20 +192,3 @@ class EventPipeline(Pipeline):
 
     def postprocess(self, outputs: Any) -> Any:
         return outputs
-
-
-def _little_padded(rows: list[Row], most_padding: float) -> list[Row]:
-    """Return as many of the leading rows, longest first, as can share a batch."""
-    width, padding = len(rows[0]), 0
-    for count, row in enumerate(rows):
-        padding += width - len(row)
-        if padding > most_padding * width * (count + 1):
-            return rows[:count]
-    return rows
-
-
-def _is_out_of_memory(error: BaseException) -> bool:
-    # Only CUDA has an error class for it; the CPU's and Apple's allocators raise a plain RuntimeError.
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
-        words in str(error) for words in ("can't allocate memory", "out of memory")
-    )

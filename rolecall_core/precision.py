@@ -6,8 +6,6 @@ from typing import Any
 import torch
 
 from .errors import RolecallError
-from .int8 import in_int8
-from .linear import HAS_INT8
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
@@ -27,9 +25,5 @@ def running_in(precision: str, model: Any) -> AbstractContextManager[Any]:
         raise RolecallError(f'There is no precision "{precision}". Choose from: {", ".join(PRECISIONS)}.')
     if precision == "bf16" and not computes_bf16(device):
         raise RolecallError(f"This {device} device has no bf16. Leave out the precision, or give fp32.")
-    if precision == "int8":
-        if not (HAS_INT8 and device == "cpu" and model.dtype == torch.float32):
-            raise RolecallError("int8 needs an x86 CPU with AVX2, and a model in fp32. Leave out the precision.")
-        return in_int8()
     halved = precision == "bf16" or (precision == "auto" and device == "cuda" and computes_bf16(device))
     return torch.autocast(device, torch.bfloat16, enabled=halved and model.dtype == torch.float32)

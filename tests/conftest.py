@@ -8,6 +8,7 @@ import cases
 import pytest
 import tiny
 import torch
+from huggingface_hub import constants
 
 import rolecall
 from rolecall.cli import main
@@ -16,6 +17,11 @@ ROOT = Path(__file__).parents[1]
 
 # Tiny models gain nothing from threads, and lose much when the cores are busy.
 torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache_of_exports(tmp_path_factory):
+    os.environ["HF_ASSETS_CACHE"] = constants.HF_ASSETS_CACHE = str(tmp_path_factory.mktemp("assets"))
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,7 @@ from .options import (
     MinPrecisionOption,
     MinScoreOption,
     ModelArgument,
+    NoEarlyExitOption,
     Precision,
     PrecisionOption,
     TrustOption,
@@ -58,6 +59,7 @@ def evaluate(
     as_json: JsonOption = False,
     batch_size: BatchSizeOption = None,
     unconstrained: UnconstrainedOption = False,
+    no_early_exit: NoEarlyExitOption = False,
     precision: PrecisionOption = Precision.auto,
     device: DeviceOption = None,
     trust_remote_code: TrustOption = False,
@@ -75,7 +77,9 @@ def evaluate(
                     f"{output / name} exists, and is not from an earlier evaluation. Name another folder."
                 )
             refuse_overwriting([] if corpus_name(dataset) else [Path(dataset)], output / name)
-    options = pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code, min_precision)
+    options = pipeline_options(
+        batch_size, unconstrained, precision, device, trust_remote_code, min_precision, no_early_exit
+    )
     pipeline = rolecall.load(model, **options)
     gold, given_triggers = fair_task(pipeline.model.config, gold, given_triggers)
     follow_schema(pipeline.model.config.schema, gold)

@@ -31,6 +31,7 @@ from .options import (
     MinPrecisionOption,
     MinScoreOption,
     ModelArgument,
+    NoEarlyExitOption,
     Precision,
     PrecisionOption,
     TextColumnsOption,
@@ -78,6 +79,7 @@ def extract(
     encoding: EncodingOption = "utf-8",
     batch_size: BatchSizeOption = None,
     unconstrained: UnconstrainedOption = False,
+    no_early_exit: NoEarlyExitOption = False,
     precision: PrecisionOption = Precision.auto,
     device: DeviceOption = None,
     trust_remote_code: TrustOption = False,
@@ -104,7 +106,9 @@ def extract(
         keep_events=given_triggers,
         output=path,
     )
-    options = pipeline_options(batch_size, unconstrained, precision, device, trust_remote_code, min_precision)
+    options = pipeline_options(
+        batch_size, unconstrained, precision, device, trust_remote_code, min_precision, no_early_exit
+    )
     extractor = Extractor(model, options, given_triggers, min_score)
     is_table = path is None and sys.stdout.isatty() and output is None
     with progress_bar(show=path is not None or not sys.stdout.isatty()) as show:

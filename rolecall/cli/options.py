@@ -51,6 +51,9 @@ ModelOption = Annotated[Model, typer.Option("--model", help="The kind of model."
 UnconstrainedOption = Annotated[
     bool, typer.Option("--unconstrained", help="Let NorEventGen write any token, as in its paper.")
 ]
+NoEarlyExitOption = Annotated[
+    bool, typer.Option("--no-early-exit", help="Have RoSE read every sentence with all its layers.")
+]
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint's folder or Hub id.")]
 DatasetArgument = Annotated[str, typer.Argument(metavar="NAME|PATH", help=DATASET_HELP)]
 DatasetOption = Annotated[str, typer.Option("--dataset", metavar="NAME|PATH", help=DATASET_HELP)]
@@ -101,8 +104,10 @@ def pipeline_options(
     device: str | None,
     trust_remote_code: bool,
     min_precision: float | None,
+    no_early_exit: bool = False,
 ) -> dict[str, Any]:
     """Return the options of `rolecall.load`. Those that some pipelines lack are left out unless they were given."""
     options = {"batch_size": batch_size, "precision": precision.value, "device": device}
     given = {"constrained": False if unconstrained else None, "min_precision": min_precision}
+    given["early_exit"] = False if no_early_exit else None
     return options | {"trust_remote_code": trust_remote_code} | {k: v for k, v in given.items() if v is not None}

@@ -21,6 +21,8 @@ from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.processor_base import load_tokenizer
 from rolecall_core.publishing import publish
 
+from .engine import Engine
+
 logger = logging.getLogger("rolecall")
 
 MODEL_CLASSES: dict[str, Any] = {"rose": RoseForMultiEventArgExtraction, "noreventgen": NorEventGenForEventGeneration}
@@ -34,12 +36,14 @@ def load(
     dtype: str | torch.dtype | None = None,
     tokenizer: Any = None,
     trust_remote_code: bool = False,
+    engine: bool | None = None,
     **options: Any,
 ) -> EventPipeline:
     """Return the `event-extraction` pipeline for a folder, a Hub id or a model in memory.
 
     No code from the checkpoint runs without `trust_remote_code`. `tokenizer` may be a processor, and is by default the
-    checkpoint's. `options` are the pipeline's: `device`, and defaults for its calls.
+    checkpoint's. On a CPU, ONNX Runtime takes over from PyTorch once there is enough text: `engine=True` starts it at
+    once, and `engine=False` never. `options` are the pipeline's: `device`, and defaults for its calls.
     """
     _check_device(options.get("device"))
     if isinstance(tokenizer, str | os.PathLike):
@@ -65,7 +69,9 @@ def load(
             options["device"] = weights.device
     _upload_safely(weights)
     weights.pipeline_class.check_options(options.keys() - {"device"})
-    return weights.pipeline_class(weights, getattr(tokenizer, "tokenizer", tokenizer), **options)
+    pipeline = weights.pipeline_class(weights, getattr(tokenizer, "tokenizer", tokenizer), **options)
+    pipeline.engine = Engine(engine)
+    return pipeline
 
 
 def _open(name: str, hub: dict[str, Any], dtype: torch.dtype | None, trusted: bool) -> Any:

@@ -58,6 +58,7 @@ class Extractor:
             "code": digest_code("rolecall_core", "modeling_rose", "modeling_noreventgen"),
             "options": {
                 "constrained": True,
+                "early_exit": True,
                 "min_precision": None,
                 **options,
                 "given_triggers": self.given_triggers,

@@ -21,7 +21,7 @@ _GROWING = {
     **dict.fromkeys(("max_events_per_trigger", "max_target_length", "overlapping_triggers"), max),
     "whole_words": min,
 }
-_OF_ONE_RUN = ("format_version", "tokens_per_word", "event_threshold", "trigger_head")
+_OF_ONE_RUN = ("format_version", "tokens_per_word", "event_threshold", "trigger_head", "exit_layer")
 
 
 def kind_of_checkpoint(backbone: str | None) -> str | None:

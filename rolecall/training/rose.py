@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,17 +13,20 @@ from modeling_rose import RoseConfig, RoseForMultiEventArgExtraction, RoseProces
 from modeling_rose.configuration_rose import SHAPE_FIELDS
 from modeling_rose.format_1 import format_1_rank
 from modeling_rose.labels_rose import REACHED, Reach
+from rolecall_core.cudnn import without_cudnn_attention
 from rolecall_core.errors import RolecallError
-from rolecall_core.record import has_partial_triggers
+from rolecall_core.record import Record, has_partial_triggers
 
 from .backbones import backbone_config, backbone_tokenizer, backbone_weights
 from .continuing import grown
+from .early_exit import fit_exit_gate
 from .limits import has_overlapping_triggers, joined_share, rose_limits, spans_keep_words_whole
 from .plan import ModelKind, Prepared, Task
 from .rose_backbone import check_guidable
 from .rose_weights import carry_over, is_new_weight, start_from_backbone
 from .thinning import thinning_for
 from .trainer import EventTrainerMixin
+from .validation import full_precision
 from .varied_rows import VariedTrainingArguments
 
 logger = logging.getLogger("rolecall")
@@ -55,6 +59,14 @@ class RoseTrainer(EventTrainerMixin, Trainer):
         """Count the update's rows, so that each weighs the same however they are split into batches."""
         rows = torch.tensor(sum(len(batch["input_ids"]) for batch in batch_samples), device=device)
         return self.accelerator.reduce(rows) if self.args.average_tokens_across_devices else rows
+
+    def calibrate(self, training: Sequence[Record], fixed: Collection[str]) -> None:
+        super().calibrate(training, fixed)
+        config = self.model.config
+        is_wanted = config.exit_layer or ("exit_layer" not in fixed and config.num_hidden_layers > 1)
+        if is_wanted and "events" in config.calibration:
+            with full_precision(self.model), without_cudnn_attention():
+                fit_exit_gate(self.validator.pipeline, training, self.eval_dataset)
 
     def ordered_parameters(self, model: Any) -> list[tuple[str, Any]]:
         return sorted(model.named_parameters(), key=lambda item: format_1_rank(item[0]))

@@ -118,7 +118,7 @@ def train(run: Run) -> None:
     _fit(trainer, checkpoint)
     trainer.choose_settings(run.settings.keys())
     if not doubt:
-        trainer.calibrate()
+        trainer.calibrate(records, run.settings.keys())
     save_finished(trainer, run.output_dir, keep_checkpoints=any(flag.startswith("save_") for flag in flags))
     diagnosis = why_useless(trainer, records[: len(records) - weak])
     if trainer.is_world_process_zero():

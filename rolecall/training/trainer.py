@@ -40,7 +40,8 @@ class EventTrainerMixin:
     def choose_settings(self, fixed: Collection[str]) -> None:
         """Once the weights are final, choose on validation data any setting that is not among the `fixed` ones."""
 
-    def calibrate(self: Any) -> None:
+    def calibrate(self: Any, training: Sequence[Record], fixed: Collection[str]) -> None:
+        """Fit to the held-out documents all that holds only for these very weights."""
         config = self.model.config
         config.calibration = fit_calibration(config, self.eval_dataset, self.validator.find_events)
 

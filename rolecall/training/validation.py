@@ -51,7 +51,7 @@ class Validator:
     def find_events(self, gold: Sequence[Record], **options: Any) -> list[Record]:
         """Predict this process's share of the records, and gather all the shares."""
         share = range(self.trainer.args.process_index, len(gold), self.trainer.args.world_size)
-        with _full_precision(self.trainer.model):
+        with full_precision(self.trainer.model):
             found = self.pipeline(unmarked(gold[index] for index in share), **options)
         predicted = list(zip(share, found, strict=True))
         by_index = dict(gather_object(predicted))
@@ -67,7 +67,7 @@ class Validator:
 
 
 @contextmanager
-def _full_precision(model: Any) -> Iterator[None]:
+def full_precision(model: Any) -> Iterator[None]:
     """Set aside the mixed-precision `forward` that accelerate installs, so that validation matches `evaluate`."""
     mixed = vars(model).pop("forward", None)
     try:

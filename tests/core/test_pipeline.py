@@ -10,7 +10,6 @@ import torch
 
 import rolecall
 from rolecall import RolecallError
-from rolecall_core.linear import HAS_INT8
 
 
 @pytest.fixture(params=["rose", "noreventgen"])
@@ -27,7 +26,6 @@ def test_a_hard_case_is_learnt_and_comes_back_with_exact_offsets(pipeline, gold)
     assert all(0 < item["score"] <= 1 for event in found["events"] for item in [event, *event["arguments"]])
 
 
-@pytest.mark.skipif(not HAS_INT8, reason="needs an x86 CPU")
 def test_int8_finds_the_same_spans_with_other_scores_and_leaves_fp32_as_it_was(pipeline):
     texts = ["Acme hired Bo, and Zeta hired Cy.", "Acme laid off Cy.", "Oslo hired Acme, and shelled Bo."]
     exact, coarse = pipeline(texts), pipeline(texts, precision="int8")
@@ -120,8 +118,8 @@ def test_batches_fill_across_documents_and_shrink_when_memory_runs_out(rose):
     with rose.model.register_forward_pre_hook(limit, with_kwargs=True):
         found = rose(["Acme hired Bo."] * 20 + ["Hi."] * 10)
     # The trigger pass, by length, and then the argument pass for the texts that have a trigger.
-    assert sum(size for size in sizes[:-3] if size <= 10) == 30
-    assert sizes[0] >= 20 and sizes[-3:] == [20, 10, 10]
+    assert sum(size for size in sizes if size <= 10) == 30 + 20
+    assert sizes[0] >= 20 and len(sizes) <= 9
     assert [len(item["events"]) for item in found] == [1] * 20 + [0] * 10
 
 

@@ -6,7 +6,6 @@ import torch
 from torch import nn
 
 import rolecall
-from rolecall_core.linear import HAS_INT8
 
 TEXT = "Acme hired Bo."
 
@@ -106,7 +105,7 @@ def test_a_subclasss_generate_is_called(noreventgen_checkpoint):
     assert model.calls == 1
 
 
-@pytest.mark.parametrize("precision", ["fp32", *["int8"] * HAS_INT8])
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_a_stock_t5_never_needs_generate_even_after_it_gave_hidden_states(extract, monkeypatch, precision):
     extract.model(**extract.processor(TEXT), output_hidden_states=True)
     monkeypatch.setattr(type(extract.model.backbone), "generate", None)
