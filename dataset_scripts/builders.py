@@ -58,6 +58,10 @@ class Mlee(CorpusBuilder):
     corpus = "mlee"
 
 
+class MleeTextEE(CorpusBuilder):
+    corpus = "mlee-textee"
+
+
 class Phee(CorpusBuilder):
     corpus = "phee"
 
@@ -70,7 +74,7 @@ class WikiEvents(CorpusBuilder):
     corpus = "wikievents"
 
 
-BUILDERS = {builder.corpus: builder for builder in (Ace05, Casie, Eden, Mlee, Phee, Rams, WikiEvents)}
+BUILDERS = {builder.corpus: builder for builder in (Ace05, Casie, Eden, Mlee, MleeTextEE, Phee, Rams, WikiEvents)}
 
 
 def content_hash(splits: SplitFiles, encoding: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from dataset_scripts.corpora import ace05, casie, eden, mlee, phee, rams, wikievents
+from dataset_scripts.corpora import ace05, casie, eden, mlee, mlee_textee, phee, rams, wikievents
 from dataset_scripts.formats import brat
 from dataset_scripts.formats.detection import read_files
 from dataset_scripts.formats.rams import merge
@@ -20,6 +20,8 @@ class NamedCorpus(NamedTuple):
     credit: str
 
 
+_MLEE = "MLEE, by Pyysalo, Ohta, Miwa, Cho, Tsujii and Ananiadou (Bioinformatics, 2012), under CC BY-NC-SA 3.0"
+
 CORPORA = {
     "ace05": NamedCorpus(
         "en",
@@ -33,11 +35,9 @@ CORPORA = {
     "eden": NamedCorpus(
         "no", eden.find_files, partial(read_files, format="eventgraph"), "EDEN, by Touileb et al. (LREC-COLING 2024)"
     ),
-    "mlee": NamedCorpus(
-        "en",
-        mlee.find_files,
-        brat.read_brat,
-        "MLEE, by Pyysalo, Ohta, Miwa, Cho, Tsujii and Ananiadou (Bioinformatics, 2012), under CC BY-NC-SA 3.0",
+    "mlee": NamedCorpus("en", mlee.find_files, brat.read_brat, _MLEE),
+    "mlee-textee": NamedCorpus(
+        "en", mlee_textee.find_files, mlee_textee.read, f"{_MLEE}, as prepared for TextEE by Huang et al."
     ),
     "phee": NamedCorpus("en", phee.find_files, read_files, "PHEE, by Sun et al. (EMNLP 2022), under the MIT licence"),
     "rams": NamedCorpus(

@@ -34,7 +34,7 @@ from .options import (
     pipeline_options,
 )
 from .progress import counted
-from .score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
+from .score_table import ByOption, JsonOption, KeysOption, Match, MatchOption, print_scores, report_invalid
 
 logger = logging.getLogger("rolecall")
 
@@ -53,6 +53,7 @@ def evaluate(
     min_precision: MinPrecisionOption = None,
     match: MatchOption = Match.offsets,
     by: ByOption = None,
+    keys: KeysOption = "",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help=f"A folder in which to keep {', '.join(_FILES)}.")
     ] = None,
@@ -87,7 +88,7 @@ def evaluate(
         logger.info("Scoring the %s documents of the %s split.", f"{len(gold):,}", split)
     found = counted(pipeline.stream(unmarked(gold), given_triggers=given_triggers), len(gold))
     predictions = [above_score(record, min_score) for record in found]
-    scores = rolecall.score(gold, predictions, match=match.value, by=by)
+    scores = rolecall.score(gold, predictions, match=match.value, by=by, keys=keys)
     if output is not None:
         gold_file, predictions_file, scores_file = (output / name for name in _FILES)
         write_records(gold, gold_file)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from rolecall.cli.options import FORMAT_HELP, MinScoreOption
-from rolecall.cli.score_table import ByOption, JsonOption, Match, MatchOption, print_scores, report_invalid
+from rolecall.cli.score_table import ByOption, JsonOption, KeysOption, Match, MatchOption, print_scores, report_invalid
 from rolecall.data.corpus import read_predictions, read_split
 from rolecall.data.held_out import warn_of_doubt
 from rolecall.scoring import scorer
@@ -18,11 +18,13 @@ def score(
     encoding: Annotated[str, typer.Option("--encoding", help="GOLD's encoding. PREDICTIONS is UTF-8.")] = "utf-8",
     match: MatchOption = Match.offsets,
     by: ByOption = None,
+    keys: KeysOption = "",
     min_score: MinScoreOption = 0.0,
     as_json: JsonOption = False,
 ) -> None:
     """Score predicted events against gold."""
     expected, found = read_split(gold, format, encoding), read_predictions(predictions)
     warn_of_doubt(expected)
-    print_scores(scorer.score(expected, found, match=match.value, by=by, min_score=min_score), as_json=as_json)
+    scores = scorer.score(expected, found, match=match.value, by=by, min_score=min_score, keys=keys)
+    print_scores(scores, as_json=as_json)
     report_invalid(found)

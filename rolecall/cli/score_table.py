@@ -1,4 +1,4 @@
-"""What `score` and `evaluate` share: the `--match`, `--by` and `--json` options, and printing scores."""
+"""What `score` and `evaluate` share: the `--match`, `--by`, `--keys` and `--json` options, and printing scores."""
 
 import json
 import logging
@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rolecall.scoring.invalid import count_invalid, extra_predictions
+from rolecall.scoring.keys import expand_keys
 from rolecall_core.record import Record
 
 logger = logging.getLogger("rolecall")
@@ -30,10 +31,25 @@ class By(StrEnum):
     attribute = "attribute"
 
 
+def _known_keys(names: str) -> str:
+    """Refuse a mistyped name before a model has run."""
+    expand_keys(names)
+    return names
+
+
 MatchOption = Annotated[
     Match, typer.Option("--match", help="Compare spans by their offsets, or by their text within a sentence.")
 ]
 ByOption = Annotated[By | None, typer.Option("--by", help="Also score each event type, role or attribute.")]
+KeysOption = Annotated[
+    str,
+    typer.Option(
+        "--keys",
+        callback=_known_keys,
+        show_default=False,
+        help="Only these scores, such as trg_c,arg_c_pooled. Also textee, for that benchmark's six, or all.",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, with scores from 0 to 1, instead of a table.")]
 
 

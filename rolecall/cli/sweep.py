@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from rolecall.scoring.keys import DEFAULT_KEYS, expand_keys
 from rolecall.training.recipe import SUFFIXES, read_recipe
 from rolecall_core.errors import RolecallError
 
@@ -52,11 +53,18 @@ def sweep(
     split: Annotated[
         str | None, typer.Option("--split", help="The split to score. To choose settings, give validation.")
     ] = None,
+    keys: Annotated[
+        str | None,
+        typer.Option(
+            "--keys", help="The table's columns, such as arg_c,raw_arg_c or textee. By default, the recipe's."
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train and score a recipe over seeds and ablations, and print a table. Takes the flags of `rolecall train`."""
     written = read_recipe(recipe)
-    plan = replace(written.sweep, split=split or written.sweep.split)
+    columns = expand_keys(keys or written.sweep.keys, prefix="raw_")
+    plan = replace(written.sweep, split=split or written.sweep.split, keys=columns)
     folder = output_dir or Path(written.flags.get("output_dir") or Path("sweeps", recipe.stem)).expanduser()
     base = parse_run([str(recipe), *context.args, "--output-dir", str(folder)], context)
 
@@ -104,7 +112,7 @@ def _seeds(given: list[Any]) -> list[int]:
 
 def _summarise(name: str, runs: list[dict[str, Any]], keys: list[str], seeds: list[int]) -> dict[str, Any]:
     scores = {}
-    for key in keys or runs[0]["scores"]:
+    for key in keys or DEFAULT_KEYS:
         if all(key in run["scores"] for run in runs):
             values = [run["scores"][key]["f1"] for run in runs]
             scores[key] = {"mean": fmean(values), "std": stdev(values) if len(values) > 1 else None, "runs": values}

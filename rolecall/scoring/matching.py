@@ -150,6 +150,12 @@ def items_of(key: str, events: list[Mention]) -> list[Item]:
             for index, event in enumerate(events)
             for item in event.arguments[key.removesuffix("_in_order")]
         ]
+    if key.endswith("_pooled"):
+        return [
+            item._replace(place=(event.anchor, item.place))
+            for event in events
+            for item in event.arguments[key.removesuffix("_pooled")]
+        ]
     return [item for event in events for item in event.arguments[key.removesuffix("_unattached")]]
 
 

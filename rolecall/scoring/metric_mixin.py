@@ -11,7 +11,8 @@ from rolecall_core.checks import check_record
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import has_partial_triggers
 
-from .scorer import DETECTION_KEYS, check_predictions, check_side, score
+from .keys import DETECTION_KEYS
+from .scorer import check_predictions, check_side, score
 
 INPUTS = """
 Args:

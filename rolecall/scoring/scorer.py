@@ -12,15 +12,13 @@ from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record, above_score, has_partial_triggers
 
 from .invalid import count_invalid
+from .keys import DEFAULT_KEYS, DETECTION_KEYS, IN_ORDER_KEYS, KEYS, UNATTACHED_KEYS, expand_keys, split_names
 from .matching import Comparison, Matches, compare, match_items, on_labelled_triggers, without_triggers
 from .pairing import pair_documents
 
 logger = logging.getLogger("rolecall")
 
-DETECTION_KEYS = ("trg_i", "trg_c", "evt_c")
-_TRIGGERLESS_KEYS = ("evt_c", "arg_i_unattached", "arg_c_unattached", "attr_c")
-_IN_ORDER_KEYS = ("arg_i_in_order", "arg_c_in_order")
-KEYS = (*DETECTION_KEYS, "arg_i", "arg_c", *_IN_ORDER_KEYS, "arg_i_unattached", "arg_c_unattached", "attr_c")
+_TRIGGERLESS_KEYS = ("evt_c", *UNATTACHED_KEYS, "attr_c")
 # The keys in which a match needs the same label, so that each thing counted has exactly one.
 _KEYS_BY_LABEL = {
     "type": [key for key in KEYS if key != "trg_i"],
@@ -60,6 +58,7 @@ def score(
     match: str = "offsets",
     by: str | None = None,
     min_score: float = 0.0,
+    keys: str | Iterable[str] = (),
 ) -> dict[str, dict[str, Any]]:
     """Score predicted records against gold ones, which they match by `id`, or else by position.
 
@@ -71,17 +70,23 @@ def score(
     `by_attribute`, the same six numbers for each label, to the keys that compare that label. `min_score` leaves out
     the predicted events and arguments that score less. A predicted string that is repeated in the text takes the
     occurrence nearest its trigger, and one that is absent counts as wrong.
+
+    `keys` chooses the scores, by their names or as a group: "textee" for the six of the TextEE benchmark, or "all".
+    `arg_i_pooled` and `arg_c_pooled`, its AI+ and AC+, are given only when chosen.
     """
     if match not in ("offsets", "text"):
         raise RolecallError(f'match must be "offsets" or "text", not {match!r}.')
     if by not in (None, *_KEYS_BY_LABEL):
         raise RolecallError(f'by must be "type", "role" or "attribute", not {by!r}.')
-    by_text = match == "text"
+    by_text, names = match == "text", split_names(keys)
+    wanted = expand_keys(names) or DEFAULT_KEYS
     expected, found = check_side(gold, "gold document"), check_predictions(predictions)
-    documents, keys = compare_all(pair_documents(expected, keep_likely(found, min_score)), by_text)
-    if by == "attribute" and "attr_c" not in keys:
+    documents, possible = compare_all(pair_documents(expected, keep_likely(found, min_score)), by_text, KEYS)
+    if by == "attribute" and "attr_c" not in possible:
         logger.warning("No event has an attribute, so there are no scores by attribute.")
-    return score_documents(documents, keys, by_text, by)
+    if names and "all" not in names and (absent := [key for key in wanted if key not in possible]):
+        logger.warning("Left out %s. These records can be scored on: %s.", ", ".join(absent), ", ".join(possible))
+    return score_documents(documents, [key for key in wanted if key in possible], by_text, by)
 
 
 def score_documents(
@@ -96,11 +101,13 @@ def score_documents(
     }
 
 
-def compare_all(pairs: list[tuple[Record, Record]], by_text: bool = False) -> tuple[list[Comparison], list[str]]:
+def compare_all(
+    pairs: list[tuple[Record, Record]], by_text: bool = False, among: Collection[str] = DEFAULT_KEYS
+) -> tuple[list[Comparison], list[str]]:
     """Return what is compared in each pair of gold and predicted documents, and the keys that can be scored."""
     documents = [compare(expected, predicted, by_text) for expected, predicted in pairs]
     invalid = count_invalid(predicted for _, predicted in pairs)
-    keys = list(_applicable_keys(documents, invalid))
+    keys = [key for key in _applicable_keys(documents, invalid) if key in among]
     if partial := [index for index, (expected, _) in enumerate(pairs) if has_partial_triggers(expected)]:
         logger.warning(
             "The gold labels only some of the triggers in %d of %d documents, so trg_i, trg_c and evt_c are left out, "
@@ -154,7 +161,7 @@ def _applicable_keys(documents: list[Comparison], invalid: Counter[str]) -> Iter
             return _TRIGGERLESS_KEYS
     if all([event.anchor for event in each.gold] == [event.anchor for event in each.predicted] for each in documents):
         return KEYS
-    return [key for key in KEYS if key not in _IN_ORDER_KEYS]
+    return [key for key in KEYS if key not in IN_ORDER_KEYS]
 
 
 def _summarise(documents: Iterable[Matches], by: str | None) -> dict[str, Any]:

@@ -15,7 +15,6 @@ from rolecall.data.digests import digest, digest_code, digest_files
 from rolecall.data.evaluation_task import default_split, fair_task, unmarked
 from rolecall.data.held_out import hold_out
 from rolecall.data.writing import write_records
-from rolecall.scoring.scorer import KEYS
 from rolecall.training.recipe import SweepPlan
 from rolecall_core.errors import RolecallError
 from rolecall_core.record import Record
@@ -38,8 +37,6 @@ def check_plan(run: Run, plan: SweepPlan) -> None:
             "raw text. Put `given_triggers: true` under `sweep` in the recipe."
         )
     MODELS[run.model].config_class(**{name: value for name, value in run.settings.items() if name != "max_length"})
-    if unknown := [key for key in plan.keys if key.removeprefix("raw_") not in KEYS]:
-        raise RolecallError(f"There is no score {unknown[0]}. The scores are: {', '.join(KEYS)}.")
     if plan.match not in ("offsets", "text"):
         raise RolecallError(f'`match` is "{plan.match}". Write offsets or text.')
     if plan.given_triggers and run.model != "rose":
@@ -96,7 +93,7 @@ def finish_run(run: Run, name: str, plan: SweepPlan) -> dict[str, Any]:
         for prefix, gives in passes.items():
             predictions = pipeline(unmarked(gold), given_triggers=gives)
             write_records(predictions, scored / f"{prefix}predictions.jsonl")
-            scores = rolecall.score(gold, predictions, match=plan.match)
+            scores = rolecall.score(gold, predictions, match=plan.match, keys="all")
             result["scores"] |= {prefix + key: value for key, value in scores.items()}
         write_records(gold, scored / "gold.jsonl")
         replace_file([json.dumps(result, indent=2) + "\n"], scored / "scores.json")

@@ -109,9 +109,9 @@ def test_archive_is_found_and_only_its_split_folders_are_read(tmp_path, data_dir
     }
 
 
-@pytest.mark.parametrize("name", ["ace05", "casie", "eden", "mlee", "phee", "rams", "wikievents"])
+@pytest.mark.parametrize("name", ["ace05", "casie", "eden", "mlee", "mlee-textee", "phee", "rams", "wikievents"])
 def test_wrong_folder_names_the_publisher_and_the_flag(tmp_path, name):
-    for data_dir in (tmp_path, tmp_path / "absent", *([None] if name in ("ace05", "eden") else [])):
+    for data_dir in (tmp_path, tmp_path / "absent", *([None] if name in ("ace05", "eden", "mlee-textee") else [])):
         with pytest.raises(RolecallError, match=r"https://.*--data-dir"):
             read_corpus(name, data_dir)
 

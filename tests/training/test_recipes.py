@@ -95,6 +95,8 @@ def test_a_sweep_prints_mean_and_deviation_and_skips_only_what_is_unchanged(cli,
     cells = [cell.strip() for cell in table.splitlines()[3].strip("|").split("|")]
     assert cells == ["use_roif=false", f"{100 * fmean(scores):.1f} ± {100 * stdev(scores):.1f}", "2", "6"]
     assert sweep("--seeds", "1", "--split", "dev")[1] == 0
+    table, trained = sweep("--seeds", "1", "--keys", "arg_c_pooled,raw_textee")
+    assert (trained, table.split()[3:6], "raw_arg_c_pooled" in table) == (0, ["arg_c_pooled", "|", "raw_trg_i"], True)
     assert sweep("--seeds", "1", "--max-steps", 2)[1] == 1
     tiny.write(data / "train.jsonl", list(cases.CASES.values())[1:])
     assert sweep("--seeds", "1")[1] == 1
