@@ -18,6 +18,8 @@ _HELP = {
     "trigger": "Only events with this trigger.",
     "role": "Only events with an argument in this role.",
     "filler": "Only events with this argument. With --role, in that role.",
+    "other_role": "Only events with a second argument, in this role.",
+    "other_filler": "Only events with this second argument. With --other-role, in that role.",
     "attribute": "Only events with this attribute.",
     "without_attribute": "Only events without this attribute.",
     "date": "Only documents of this period: 2024, 2024-03, 2024-03-05, or a range such as 2024-03..2024-06.",

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import date
 from functools import cached_property, lru_cache
+from itertools import product, starmap
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
@@ -24,11 +25,12 @@ from .tag_column import TagColumn
 logger = logging.getLogger("rolecall")
 
 Event = Mapping[str, Any]  # a record's, or a table's, which has null for what is absent
+Argument = Mapping[str, Any]
 
 _label = lru_cache(maxsize=1 << 12)(label_key)
 _OF_EVENTS: dict[str, Callable[[str], str]] = {
-    **dict.fromkeys(("type", "role", "attribute", "without_attribute"), _label),
-    **dict.fromkeys(("trigger", "filler"), words_key),
+    **dict.fromkeys(("type", "role", "other_role", "attribute", "without_attribute"), _label),
+    **dict.fromkeys(("trigger", "filler", "other_filler"), words_key),
 }
 
 
@@ -40,6 +42,8 @@ class Selection:
     trigger: Sequence[str] = ()
     role: Sequence[str] = ()
     filler: Sequence[str] = ()
+    other_role: Sequence[str] = ()
+    other_filler: Sequence[str] = ()
     attribute: Sequence[str] = ()
     without_attribute: Sequence[str] = ()
     date: Sequence[str] = ()
@@ -69,16 +73,21 @@ class Selection:
         def passes(name: str, *values: str) -> bool:
             return name not in wanted or not wanted[name].isdisjoint(map(_OF_EVENTS[name], values))
 
+        def having(role: str, filler: str) -> list[Argument]:
+            return [each for each in event["arguments"] if passes(role, each["role"]) and passes(filler, each["text"])]
+
+        def has_arguments() -> bool:
+            if not (self.other_role or self.other_filler):
+                return not (self.role or self.filler) or bool(having("role", "filler"))
+            return any(starmap(are_apart, product(having("role", "filler"), having("other_role", "other_filler"))))
+
         marks, triggers = event.get("attributes") or (), [event["trigger"]["text"]] if event["trigger"] else []
         return (
             passes("type", event["type"])
             and passes("trigger", *triggers)
             and passes("attribute", *marks)
             and not (self.without_attribute and passes("without_attribute", *marks))
-            and (
-                not (self.role or self.filler)
-                or any(passes("role", each["role"]) and passes("filler", each["text"]) for each in event["arguments"])
-            )
+            and has_arguments()
         )
 
     def pick(self, records: Iterable[Record], metas: Metas) -> Iterator[tuple[int, Record]]:
@@ -128,6 +137,11 @@ class Selection:
         return is_wanted
 
 
+def are_apart(first: Argument, second: Argument) -> bool:
+    """Only such arguments are a pair: a treatment and the drug inside it are none. So says the report's SQL too."""
+    return first["end"] <= second["start"] or second["end"] <= first["start"]
+
+
 class _Labels:
     """The labels that the events have, to tell a mistyped one from one that the other filters rule out."""
 
@@ -141,7 +155,8 @@ class _Labels:
             self.seen["attribute"].update(event.get("attributes", ()))
 
     def warn_of_unknown(self, selection: Selection) -> None:
-        given = selection.type, selection.role, [*selection.attribute, *selection.without_attribute]
+        roles = [*selection.role, *selection.other_role]
+        given = selection.type, roles, [*selection.attribute, *selection.without_attribute]
         for (kind, seen), names in zip(self.seen.items(), given, strict=True):
             if unknown := [name for name in names if _label(name) not in map(_label, seen)]:
                 listed = (", ".join(map(show, each)) or "none" for each in (unknown, sorted(seen)[:50]))

@@ -73,7 +73,8 @@ def _compare(first: str, second: str, key: str, test: dict[str, Any]) -> dict[st
     gap, is_sure = test["difference"], test["p"] < resampling.LEVEL
     ahead, behind = (second, first) if gap > 0 else (first, second)
     low, high = sorted(100 * (end if gap > 0 else -end) + 0 for end in test["interval"])
-    places = 1 if abs(gap) >= 0.001 else 3
+    # Rounded to zero, an end would hide which side of zero it lies on.
+    places = next((n for n in range(1, 10) if all(round(each, n) for each in (100 * gap, low) if each)), 10)
     size = f"by {100 * abs(gap):.{places}f} points of F1 (95% interval {low:.{places}f} to {high:.{places}f})"
     if not gap:
         verdict = f"On {key}, {first} and {second} have the same F1."
@@ -85,7 +86,8 @@ def _compare(first: str, second: str, key: str, test: dict[str, Any]) -> dict[st
 
 
 def _p(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    shown = min(p, resampling.LEVEL - 0.001) if p < resampling.LEVEL else p  # never rounded up to the level
+    return "p < 0.001" if p < 0.001 else f"p = {shown:.3f}"
 
 
 def main_verdicts(figures: Mapping[str, Any]) -> list[str]:

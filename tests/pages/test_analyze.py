@@ -155,6 +155,15 @@ def test_the_verdict_the_interval_and_p_come_from_one_test(wins, losses, verdict
     assert (test["interval"][0] <= 0 <= test["interval"][1]) == (test["p"] >= 0.05)
 
 
+def test_a_verdict_never_rounds_an_end_of_its_interval_to_zero():
+    right, wrong = tiny.record(TEXT, EVENT), tiny.record(TEXT, ("Hire", "laid off"))
+    many = tiny.record("a " * 5000)
+    many["events"] = [{"type": "A", "trigger": {"start": at, "end": at + 1}} for at in range(0, 10_000, 2)]
+    systems = {"a": [many, *[wrong] * 6], "b": [many, *[right] * 6]}
+    [test] = [test for test in rolecall.analyze(systems["b"], systems)["comparisons"] if test["key"] == "trg_c"]
+    assert "b is better than a by 0.12 points of F1 (95% interval 0.04 to 0.20)" in test["verdict"]
+
+
 def test_the_page_opens_each_class_onto_examples_in_which_markup_stays_text(cli, open_page, tmp_path):
     bad = cases.HOSTILE
     gold = tiny.record(f"a b {bad}", (bad, "a", (bad, bad)), ("B", "b"), id=bad)

@@ -19,7 +19,9 @@ NAMES = ["Bo", "BO", "İz  ΟΔΟΣ", "-o $(echo x) `y` it's\x15\n*", cases.HOST
 def article(number):
     name, kind = NAMES[number % 5], ("Hire", "Lay\x1b off")[number % 2]
     meta = {"When": f"{number % 2 + 1}/3/2024 10:00" if number else "5/5/1971", "Top ics": f"all; t{number % 2}'s"}
-    record = check_record(tiny.record(f"They took {name}.", (kind, "took", ("Person", name)), id="same", meta=meta), "")
+    agents = [("Agent", "They"), ("Agent", "took")][: number % 3]
+    event = kind, "took", ("Person", name), *agents, *[("Place", name)] * (number == 1)
+    record = check_record(tiny.record(f"They took {name}.", event, id="same", meta=meta), "")
     record["events"][0] |= {"score": 0.9 if number % 7 != 6 else 0.1, "attributes": ["Negation"] * (number % 9 == 8)}
     record["events"][0]["arguments"][0]["score"] = 0.9 if number % 11 != 10 else 0.1
     return record
@@ -47,7 +49,7 @@ def test_each_figures_command_lists_exactly_its_events(cli, open_page, tmp_path,
         const all = (selector) => [...document.querySelectorAll(selector)].map((each) => each.textContent);
         return [...all("#panel-title, #panel pre"), all("#sample .text")];
     })""")
-    assert {"--type", "--trigger", "--filler", "--attribute", "--tag", "--date", "..2024-02-29"} <= {
+    assert {"--type", "--trigger", "--other-filler", "--attribute", "--tag", "--date", "..2024-02-29"} <= {
         word for _, command, _, _ in panels for word in command.split()
     }
     assert all(command.isprintable() for _, command, _, _ in panels)
@@ -105,3 +107,19 @@ def test_the_page_does_not_grow_with_the_events(cli, tmp_path):
         cli("report", tiny.write(tmp_path / "a.jsonl", records), "-o", tmp_path / "r.html")
         sizes.append((tmp_path / "r.html").stat().st_size)
     assert sizes[1] < 1.1 * sizes[0]
+
+
+def test_a_pair_opens_onto_the_events_in_which_its_fillers_lie_apart(cli, open_page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    apart = tiny.record("Oslo hit Oslo.", ("Hit", "hit", ("Agent", "Oslo"), ("Place", "Oslo")), id="apart")
+    apart["events"][0]["arguments"] = [
+        {"role": role, "start": start, "end": start + 4} for role, start in (("Agent", 0), ("Place", 9))
+    ]
+    same = tiny.record("Oslo hit.", ("Hit", "hit", ("Agent", "Oslo"), ("Place", "Oslo")))
+    cli("report", tiny.write(Path("a.jsonl"), [same, apart]))
+    page = open_page(tmp_path / "report.html")
+    page.locator("details td a").last.click()
+    page.wait_for_selector("#panel")
+    assert page.text_content("#panel-title") == "1 Hit event with “Oslo” as Agent and “Oslo” as Place"
+    assert cli(*shlex.split(page.text_content("pre"))[1:]).code == 0
+    assert [record["id"] for record in read_split("selected.csv")] == ["apart"]

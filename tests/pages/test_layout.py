@@ -50,6 +50,7 @@ def test_a_page_fits_390_pixels_and_follows_the_systems_theme(cli, open_page, tm
     page.emulate_media(color_scheme="dark")
     grounds, text = page.evaluate(LIGHTNESS)
     assert max(grounds) < 0.3 and min(text) > 0.6
+    assert page.evaluate("getComputedStyle(document.body).printColorAdjust") == "exact"  # or bars and marks are lost
     assert page.locator('svg [style*="fill: #ffffff"]:not(text)').count() == 0
 
 
@@ -57,4 +58,24 @@ def test_an_explanation_gives_shares_within_the_text_and_says_what_lies_outside(
     explanation().save(tmp_path / "page.html")
     page = open_page(tmp_path / "page.html")
     assert [word.get_attribute("title") for word in page.locator(".weights span").all()] == ["15.0%", "5.0%", "80.0%"]
-    assert f"“{ADDRESS}” has the most: 80.0%. Outside it lies 99.8% of the weight." in page.text_content("summary")
+    assert f"“{ADDRESS}” has the most: 80.0%. Outside it lies 99.8% of the weight." in page.text_content(".slots")
+
+
+def test_an_explanation_names_each_role_once_and_folds_its_further_slots_away(open_page, tmp_path):
+    slots = [SlotWeights(1, ROLE, number, [WeightedWord(0, 4, 0.1)]) for number in (1, 2, 3)]
+    Explanation([], None, check_record(RECORD, ""), slots).page().save(tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    assert page.inner_text(".slots").startswith(f"{ROLE}: Acme")
+    assert page.locator(".weights:visible").count() == 1
+    page.get_by_text("2 further slots").click()
+    assert page.locator(".weights:visible").count() == 3
+
+
+def test_a_large_heat_map_stays_readable_on_a_phone_and_scrolls_in_its_own_box(open_page, tmp_path):
+    nodes = [("Hire", f"Role {number}") for number in range(40)]
+    Explanation(nodes, np.full((2, 40, 40), 0.5), None, []).page().save(tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    page.set_viewport_size({"width": 390, "height": 800})
+    pixels = "(text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
+    assert page.locator("[id^=ytick] text").first.evaluate(pixels) > 7.5
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -261,9 +261,11 @@ def test_a_least_score_gives_the_report_of_the_filtered_records_and_spares_the_g
     assert "No event or argument has a score" in report(RECORDS, "--min-score", 0.5).err
 
 
-def test_a_filler_that_an_event_repeats_counts_once(report):
-    record = tiny.record("Bo hired BO.", ("Hire", "hired", ("Person", "Bo"), ("Person", "BO")))
-    assert report([record]).tables["fillers"][1].lower() == "hire/person/bo/1"
+def test_a_filler_or_a_pair_that_an_event_repeats_counts_once(report):
+    record = tiny.record("Acme hired Bo, BO.", ("Hire", "hired", *HIRE[2:], ("Person", "BO")))
+    tables = report([record]).tables
+    assert tables["fillers"][2].lower() == "hire/person/bo/1"
+    assert [row.lower() for row in tables["pairs"][1:]] == ["hire/employer/person/acme/bo/1"]
 
 
 @pytest.mark.parametrize(

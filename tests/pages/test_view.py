@@ -201,7 +201,7 @@ def test_paging_by_keyboard_keeps_the_focus_at_either_end(view):
 
 def test_search_ignores_accents_and_marks_its_matches_across_spans(view):
     text = "🚨 The Café  hired Bo. Cafe\u0301 hired none."
-    page = view([tiny.record(text, ("Hire", "hired", ("Employer", "Café"))), tiny.record("A cafe.")])
+    page = view([tiny.record(text, ("Hire", "hired", ("Employer", "Café"))), tiny.record("A cafe\u2019s.")])
     marked = """() => [...CSS.highlights.get("found")].map((found) => {
         const range = new Range();
         range.setStart(found.startContainer, found.startOffset);
@@ -211,6 +211,7 @@ def test_search_ignores_accents_and_marks_its_matches_across_spans(view):
     for words, matches in {
         "cafe hi": ["Café  hi", "Cafe\u0301 hi"],
         "CAFÉ": ["Café", "Cafe\u0301", "cafe"],
+        "e's": ["e\u2019s"],
         "": [],
     }.items():
         page.fill("#search", words)
@@ -235,3 +236,17 @@ def test_a_filter_matches_either_side_and_changes_no_verdict(view, tmp_path):
         *("Document 1", "correct Hire hired", "Document 3", "missed Hire hired")
     ]
     assert page.text_content("p code") == "--filler bo"
+
+
+def test_in_a_long_text_choosing_an_event_keeps_its_words_and_the_list_in_sight(view, tmp_path):
+    filler = " And so on." * 600
+    record = scored(tiny.record(f"{filler} {TEXT}{filler}", HIRE, FIRE), 0.9, 0.9)
+    page = view([record], "--gold", tiny.write(tmp_path / "gold.jsonl", [record]))
+    trigger = page.locator("mark", has_text="hired")
+    page.set_viewport_size({"width": 390, "height": 800})
+    trigger.click()
+    assert 0 < trigger.bounding_box()["y"] < 800
+    page.set_viewport_size({"width": 720, "height": 800})
+    trigger.click()
+    controls = page.locator("#controls").bounding_box()
+    assert page.locator("li button").first.bounding_box()["y"] >= controls["y"] + controls["height"] > 65

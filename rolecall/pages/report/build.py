@@ -122,6 +122,7 @@ def _report(shards: Shards, tables: Tables, settings: Settings, source: Path, wa
     over_time = {name: [of(type=name, date=at) for at in periods] for name in [None, *list(types)[:MOST_TIMELINES]]}
     outside = {side: of(date=period) for side, period in strays.items()}
     rankings = _rankings(figures, triggers, fillers, roles)
+    paired = _paired(figures, pairs)
     groups = [*((name, False) for name in types), *((name, True) for name in marked)]
     rows = EventRows(shards, tables, figures, groups, roles, timeline, tags.column if tags else None, bool(present))
 
@@ -162,7 +163,7 @@ def _report(shards: Shards, tables: Tables, settings: Settings, source: Path, wa
         over_time=over_time,
         outside=outside,
         rankings=rankings,
-        pairs={name: list(_grouped(found, 2).items())[:MOST_ROLE_PAIRS] for name, found in _grouped(pairs).items()},
+        pairs=paired,
         figures=figures,
         source=_as_argument(source) + f" --min-score {settings.min_score}" * bool(settings.min_score),
         is_folder=is_output(source),
@@ -195,6 +196,17 @@ def _rankings(
     for name, role, words, _ in fillers:
         rankings[name][figures.of(type=name, role=role)].append(figures.of(type=name, role=role, filler=words))
     return rankings
+
+
+def _paired(figures: Figures, pairs: Rows) -> dict[str, list[list[Figure]]]:
+    """Return, for each type, the pairs of fillers of its commonest pairs of roles."""
+    return {
+        name: [
+            [figures.of(type=name, role=role, filler=a, other_role=other, other_filler=b) for a, b, _ in fillers]
+            for (role, other), fillers in list(_grouped(own, 2).items())[:MOST_ROLE_PAIRS]
+        ]
+        for name, own in _grouped(pairs).items()
+    }
 
 
 def _as_argument(source: Path) -> str:

@@ -24,7 +24,7 @@ CREATE MACRO words_key(words) AS nfc_normalize(lower(tidy(words)));
 CREATE VIEW likely AS FROM stored;
 CREATE VIEW documents AS SELECT *, events[:0] AS marked FROM likely;
 CREATE VIEW events AS SELECT unnest(events) AS event FROM documents;
-CREATE VIEW arguments AS SELECT number, event.type AS type, unnest(event.arguments) AS argument
+CREATE VIEW arguments AS SELECT number, event.type AS type, event.arguments AS others, unnest(others) AS argument
     FROM (SELECT row_number() OVER () AS number, event FROM events);
 CREATE VIEW every_event AS SELECT unnest(events) AS event FROM likely;
 CREATE MACRO is_likely(item) AS coalesce(item.score, 1) >= getvariable('min_score');
@@ -77,12 +77,12 @@ SELECT * FROM (
 """
 # A span is not paired with one that it overlaps, such as a treatment with the drug inside it.
 _PAIRS = """
-WITH firsts AS (SELECT event.type AS type, event.arguments AS others, unnest(event.arguments) AS a FROM events),
-pairs AS (SELECT type, a, unnest(others) AS b FROM firsts),
+WITH pairs AS (SELECT number, type, argument AS a, unnest(others) AS b FROM arguments),
 counted AS (
     SELECT type, a.role AS role, b.role AS other_role, mode(tidy(a.text)) AS words, mode(tidy(b.text)) AS other_words,
-        count(*) AS n
-    FROM pairs WHERE (a.role, lower(a.text)) < (b.role, lower(b.text)) AND (a."end" <= b.start OR b."end" <= a.start)
+        count(DISTINCT number) AS n
+    FROM pairs WHERE (a."end" <= b.start OR b."end" <= a.start)
+        AND CASE WHEN a.role = b.role THEN words_key(a.text) < words_key(b.text) ELSE a.role < b.role END
     GROUP BY type, a.role, b.role, words_key(a.text), words_key(b.text)
 )
 SELECT type, role, other_role, words, other_words, n FROM counted

@@ -5,7 +5,8 @@ const sources = document.querySelectorAll("script.document");
 const pageSize = Number(list.dataset.pageSize);
 const controls = [...byId("controls").querySelectorAll("input, select")];
 const fold = (text) =>
-  text.normalize("NFKD").replace(/[\u0300-\u036f\u00ad]/g, "").toLowerCase().replaceAll("ς", "σ").replace(/\s+/g, " ");
+  text.normalize("NFKD").replace(/[\u0300-\u036f\u00ad]/g, "").toLowerCase().replaceAll("ς", "σ")
+    .replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, " ");
 // For each document: its name and text, each event's [score, the menus' choices that keep it], and if it lacks a prediction.
 const index = JSON.parse(byId("index").textContent).map(([text, events, lacks]) => ({ text: fold(text), events, lacks }));
 let found = [];
@@ -129,8 +130,10 @@ list.addEventListener("click", ({ target }) => {
   // A word that several events share steps through them.
   const chosen = choices[choices.indexOf(numbers(article.dataset.chosen)[0]) + 1] ?? null;
   paint(article, chosen);
-  const other = part.matches("li") ? ".text .type.chosen, .text .opens.chosen" : "li.chosen";
-  article.querySelector(other)?.scrollIntoView({ block: "nearest" });
+  // On a phone the list is below the text, and going there would leave the words that were just marked.
+  const isBeside = getComputedStyle(article.querySelector(".events")).position === "sticky";
+  const other = part.matches("li") ? ".text .type.chosen, .text .opens.chosen" : isBeside && "li.chosen";
+  if (other) article.querySelector(other)?.scrollIntoView({ block: "nearest" });
 });
 
 list.addEventListener("keydown", (key) => {
@@ -155,5 +158,9 @@ for (const [id, step] of [["previous", -1], ["next", 1]]) {
     remember(target);
   });
 }
+// The controls may wrap onto several lines, and must cover nothing that sticks or is scrolled to.
+new ResizeObserver(([{ target }]) => {
+  document.documentElement.style.setProperty("--controls", `${target.offsetHeight}px`);
+}).observe(byId("controls"));
 addEventListener("hashchange", recall);
 recall();
