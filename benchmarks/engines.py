@@ -4,7 +4,7 @@
     python benchmarks/engines.py CHECKPOINT RECORDS [CHECKOUT OTHER]
 
 RECORDS is a file of gold records. The engines get ready batches of like length, one for each core at a time, and their
-time includes no tokenising. CHECKOUT is a folder with another version of rolecall, and OTHER a checkpoint that it reads.
+time includes no tokenising. CHECKOUT is a folder with another version of rolecall, and OTHER a checkpoint for it.
 """
 
 import json

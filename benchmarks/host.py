@@ -1,43 +1,56 @@
 """The words a second at which RoSE's pipeline works outside the model, on one core.
 
-    python benchmarks/host.py CHECKPOINT RECORDS
+    python benchmarks/host.py CHECKPOINT RECORDS [CHECKOUT OTHER]
 
-The model runs once, and its outputs are then replayed. So this also times an older rolecall, from that one's folder.
+The model runs once on PyTorch, and its outputs are then replayed. CHECKOUT is a folder with another version of
+rolecall, and OTHER a checkpoint that it reads.
 """
 
+import gc
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
-sys.path.insert(0, str(Path.cwd()))
 
 import torch
 from timing import race, report
 
 import rolecall
-from rolecall.extraction.process import tune_process
+
+ROUNDS = 5
 
 
-def main(checkpoint: str, records: str) -> None:
-    tune_process()
+def words_a_second(checkpoint: str, records: str) -> float:
+    gc.set_threshold(50_000)  # as the commands do
     texts = [json.loads(line)["text"] for line in Path(records).read_text(encoding="utf-8").splitlines()]
-    model = rolecall.load(checkpoint, device="cpu").model
-    forward, outputs, replayed = model.forward, [], iter(())
-    model.forward = lambda **inputs: outputs.append(forward(**inputs)) or outputs[-1]
-    expected = rolecall.load(model)(texts)
+    first, *pipelines = (rolecall.load(checkpoint, device="cpu") for _ in range(1 + ROUNDS))  # Each is new to the text.
+    forward, outputs = first.model.forward, []
+    first.model.forward = lambda **inputs: outputs.append(forward(**inputs)) or outputs[-1]
+    expected = first(texts)
     torch.set_num_threads(1)
-    model.forward = lambda **_: next(replayed)
-    pipelines = [rolecall.load(model) for _ in range(5)]  # Each is new to the texts.
 
     def replay() -> Any:
-        nonlocal replayed
-        replayed = iter(outputs)
-        assert pipelines.pop()(texts) == expected
+        pipeline, replayed = pipelines.pop(), iter(outputs)
+        pipeline.model.forward = lambda **_: next(replayed)
+        found.append((pipeline, pipeline(texts)))
 
-    report("words a second", sum(len(text.split()) for text in texts) / race({"host": replay}, len(pipelines))["host"])
+    found: list[Any] = []
+    took = race({"host": replay}, ROUNDS)["host"]
+    assert all(records == expected for _, records in found)
+    return sum(len(text.split()) for text in texts) / took
+
+
+def main(checkpoint: str, records: str, checkout: str | None = None, other: str = "") -> None:
+    report("words a second", speed := words_a_second(checkpoint, records))
+    if checkout:
+        command = [sys.executable, __file__, other, records]
+        printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": checkout}, text=True)
+        report("the other version's", other_speed := float(printed.split()[-1].replace(",", "")))
+        report("speed over the other version", speed / other_speed, least=3)
 
 
 if __name__ == "__main__":

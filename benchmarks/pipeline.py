@@ -11,7 +11,6 @@ from functools import partial
 from typing import Any
 
 import torch
-from rolecall_core.linear import HAS_INT8
 from timing import race, report, seconds
 
 import rolecall
@@ -24,7 +23,7 @@ MOST_DOCUMENTS = 300
 
 def precisions(pipeline: Any, gold: list[Any], given_triggers: bool) -> None:
     task, device = "given triggers" if given_triggers else "raw text", pipeline.device.type
-    names = ["fp32", *["bf16"] * computes_bf16(device), *["int8"] * (HAS_INT8 and device == "cpu")]
+    names = ["fp32", *["bf16"] * computes_bf16(device), *["int8"] * (device == "cpu")]
     runs = {name: partial(pipeline, gold, given_triggers=given_triggers, precision=name) for name in names}
     scores = {name: rolecall.score(gold, run())["arg_c"]["f1"] for name, run in runs.items()}
     times = race(runs)

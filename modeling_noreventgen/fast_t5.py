@@ -30,7 +30,8 @@ def _encode(model: Any, inputs: Tensors) -> Tensors:
     bias = inputs["bias"] + inputs["attention_mask"].to(hidden.dtype).log()[:, None, None]
     for block in encoder.block:
         attend, feed_forward = block.layer
-        context = F.scaled_dot_product_attention(*_project(attend, hidden), bias, scale=1.0)
+        query, key, value = _project(attend, hidden)
+        context = F.scaled_dot_product_attention(query, key, value, bias, scale=1.0)
         hidden = _feed_forward(feed_forward, hidden + attend.SelfAttention.o(context.transpose(1, 2).flatten(2)))
     return {"encoded": _norm(encoder.final_layer_norm, hidden)}  # (rows, tokens, hidden)
 
@@ -40,14 +41,12 @@ def _step(model: Any, inputs: Tensors) -> Tensors:
 
     The cache is only read, so that no step copies it. `_example_step` shows the shapes.
     """
-    backbone, config, added = model.backbone, model.backbone.config, []
+    backbone, config, added = model.backbone, model.backbone.config, list[Tensor]()
     hidden = backbone.decoder.embed_tokens(inputs["ids"])
     for layer, block in enumerate(backbone.decoder.block):
         attend, cross, feed_forward = block.layer
-        (query, key, value), keys, values = (
-            _project(attend, hidden),
-            *(inputs[f"cache_{2 * layer + n}"] for n in (0, 1)),
-        )
+        query, key, value = _project(attend, hidden)
+        keys, values = inputs[f"cache_{2 * layer}"], inputs[f"cache_{2 * layer + 1}"]
         scores = torch.cat([query @ keys.transpose(2, 3), query @ key.transpose(2, 3)], dim=3)
         weights, cached = (scores + inputs["bias"]).softmax(-1), keys.shape[2]
         context = weights[..., :cached] @ values + weights[..., cached:] @ value

@@ -56,7 +56,7 @@ class Grammar:
         """Write labels as words. Twins get a number, and a label that starts another ends with a colon."""
 
         def encode(text: str) -> Tokens:
-            return self.without_brackets(tokenize(tokenizer, [text])[0][0], tokenizer.unk_token_id)
+            return self.without_brackets(tokenize(tokenizer, [text])[0], tokenizer.unk_token_id)
 
         spelt: dict[str, Tokens] = {}
         twins: Counter[Tokens] = Counter()

@@ -12,7 +12,7 @@ from rolecall_core.record import Event, Record, has_partial_triggers
 from .configuration_rose import RoseConfig
 from .labels_rose import Reach, label_arguments, label_triggers, training_order
 from .prompts_rose import build_prompts
-from .rows_rose import Features, Row, build_row
+from .rows_rose import Features, Row, SpecialIds, build_row
 from .windows_rose import FRAME_TOKENS, MARKER_TOKENS, Window, event_windows
 
 LEAST_TEXT_TOKENS = 16
@@ -27,6 +27,7 @@ class RoseProcessor(EventProcessor):
     def __init__(self, tokenizer: Any, config: RoseConfig) -> None:
         super().__init__(tokenizer, config)
         self.prompts = build_prompts(config, tokenizer)
+        self._special_ids = SpecialIds(*(getattr(tokenizer, name) for name in SpecialIds._fields))
         # Text gets at most three quarters of a pass, and leaves positions for any one prompt that needs them.
         longest = max((len(prompt.input_ids) for prompt in self.prompts.values() if not prompt.tied), default=0)
         self.text_limit = min(config.max_length * 3 // 4, config.max_length - FRAME_TOKENS - MARKER_TOKENS - longest)
@@ -59,4 +60,4 @@ class RoseProcessor(EventProcessor):
         return self._rows(event_windows(document, events, self.prompts, self.config, self.text_limit))
 
     def _rows(self, windows: Iterable[Window]) -> list[Row]:
-        return [build_row(window, self.config, self.tokenizer) for window in windows]
+        return [build_row(window, self.config, self._special_ids) for window in windows]

@@ -44,7 +44,7 @@ def build_prompts(config: RoseConfig, tokenizer: Any) -> dict[str, Prompt]:
     unknown = tokenizer.unk_token_id
 
     def words(text: str) -> list[tuple[int, int, int]]:
-        return [(token, 0, 0) for token in tokenize(tokenizer, [text.strip()])[0][0]] if text.strip() else []
+        return [(token, 0, 0) for token in tokenize(tokenizer, [text.strip()])[0]] if text.strip() else []
 
     prompts = {}
     for entry in config.schema:

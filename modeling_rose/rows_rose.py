@@ -3,13 +3,21 @@
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .configuration_rose import RoseConfig
 from .prompts_rose import Marker
 from .windows_rose import Window
 
 Features = dict[str, Any]
+
+
+class SpecialIds(NamedTuple):
+    """What a row needs of a tokenizer, which would look each of them up again on every use."""
+
+    cls_token_id: int
+    sep_token_id: int
+    unk_token_id: int
 
 
 @dataclass
@@ -28,8 +36,11 @@ def build_row(window: Window, config: RoseConfig, tokenizer: Any) -> Row:
     last_tokens = document.last_tokens[window.start : window.end]
     origin = first_tokens[0]
     ids = [tokenizer.cls_token_id, *document.ids[origin : last_tokens[-1] + 1], tokenizer.sep_token_id]
-    prompt_ids = [0] * len(ids)
+    if not window.mentions:
+        starts, ends = ([0, *[token - origin + 1 for token in tokens]] for tokens in (first_tokens, last_tokens))
+        return Row(window, {"input_ids": ids, "word_starts": starts, "word_ends": ends})
 
+    prompt_ids = [0] * len(ids)
     spans = sorted({(mention.start, mention.end) for mention in window.mentions})
     numbers = {span: 0 if config.tie_prompts else number for number, span in enumerate(spans)}
     markers = []  # (the token that it goes before, closing markers first, the marker)
@@ -47,9 +58,6 @@ def build_row(window: Window, config: RoseConfig, tokenizer: Any) -> Row:
 
     word_starts = [0, *positions(first_tokens)]
     text = {"input_ids": ids, "word_starts": word_starts, "word_ends": [0, *positions(last_tokens)]}
-    if not window.mentions:
-        return Row(window, text)
-
     features = defaultdict(list, text, prompt_ids=prompt_ids, position_ids=list(range(len(ids))))
     features["slot_ranks"], features["event_ranks"] = [0] * len(ids), [0] * len(ids)
     next_position = len(ids)

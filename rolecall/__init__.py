@@ -1,5 +1,6 @@
 """Turn text into events: what happened, the word that says so, and who fills each role."""
 
+import gc
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
@@ -75,4 +76,12 @@ sys.meta_path.insert(0, _InstalledModels())
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'rolecall' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    # Importing torch and transformers makes a million objects that last, which the collector would walk many times.
+    is_paused = gc.isenabled() and _HOMES[name] not in sys.modules
+    if is_paused:
+        gc.disable()
+    try:
+        return getattr(import_module(_HOMES[name]), name)
+    finally:
+        if is_paused:
+            gc.enable()

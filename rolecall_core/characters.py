@@ -11,6 +11,7 @@ from .words import MARKS, UNSPACED
 SOFT_HYPHEN = "\xad"
 EMOJI = "\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 
+_UNUSUAL_RUN = re.compile(r"[^\t-\r -~][^\t-\r -~]*")  # `re` finds this form faster than one with a plus
 _UNUSUAL = re.compile(rf"[^\W\d_](?P<marks>[{MARKS}]{{1,8}})|[^\t-\r -~]")
 _UNSEEN = re.compile(
     "[\u034f\u115f\u1160\u3164\uffa0\ufffe\ufe00-\ufe0f\U000e0100-\U000e01ef]"
@@ -27,8 +28,9 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 def plain_characters(text: str) -> Iterator[Edit]:
     if text.isascii() and text.isprintable():
         return
-    keeps_wide_stops = _UNSPACED.search(text) is not None
-    for match in _UNUSUAL.finditer(text):
+    runs = list(_UNUSUAL_RUN.finditer(text))
+    keeps_wide_stops = any(_UNSPACED.search(run[0]) for run in runs)
+    for match in (match for run in runs for match in _UNUSUAL.finditer(text, run.start() - 1, run.end())):
         found, (start, end) = match[0], match.span()
         plain = _plain(found[0], keeps_wide_stops)
         if match["marks"]:

@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,14 +75,20 @@ class Document:
         return [piece.own_start for piece in self.pieces]
 
 
-def tokenize(tokenizer: Any, texts: Sequence[str]) -> list[tuple[list[int], Offsets]]:
-    """Return each text's token ids and offsets. No text can produce a control token, however it is spelt."""
-    if not texts:
-        return []
+class Tokens(NamedTuple):
+    """The tokens of several texts, one text after another."""
+
+    ids: NDArray[np.int64]
+    offsets: NDArray[np.int64]  # (tokens, 2), each in its own text
+    bounds: list[int]  # each text's first token, and then the number of all
+
+
+def encode(tokenizer: Any, texts: Sequence[str]) -> Tokens:
+    """No text can produce a control token, however it is spelt."""
     # The leading space makes a text's first word tokenise as it would anywhere else.
-    spaced = [" " + _SPACE.sub(" ", text) for text in texts]
+    spaced = [" " + (text if text.isprintable() else _SPACE.sub(" ", text)) for text in texts]
     batch = tokenizer(
-        spaced,
+        spaced or [""],
         add_special_tokens=False,
         split_special_tokens=True,
         return_offsets_mapping=True,
@@ -90,16 +96,24 @@ def tokenize(tokenizer: Any, texts: Sequence[str]) -> list[tuple[list[int], Offs
         return_token_type_ids=False,
         verbose=False,
     )
-    control, unknown = set(tokenizer.all_special_ids), tokenizer.unk_token_id
-    results = []
-    for text, ids, offsets in zip(spaced, batch["input_ids"], batch["offset_mapping"], strict=True):
+    rows, offsets = batch["input_ids"][: len(texts)], batch["offset_mapping"]
+    for row, text in enumerate(spaced):
         if "  " in text:  # byte-level tokenizers spend a token on each space of a run
-            kept = [i for i, (start, end) in enumerate(offsets) if text[start : end + 1].strip()]
-            ids, offsets = [ids[i] for i in kept], [offsets[i] for i in kept]
-        if not control.isdisjoint(ids):
-            ids = [unknown if token in control else token for token in ids]
-        results.append((ids, [(start - 1, end - 1) for start, end in offsets]))
-    return results
+            kept = [i for i, (start, end) in enumerate(offsets[row]) if text[start : end + 1].strip()]
+            rows[row], offsets[row] = [rows[row][i] for i in kept], [offsets[row][i] for i in kept]
+    ids = np.fromiter(chain.from_iterable(rows), np.int64)
+    if (is_control := np.isin(ids, tokenizer.all_special_ids)).any():
+        ids[is_control] = tokenizer.unk_token_id
+    return Tokens(ids, _as_array(chain.from_iterable(offsets)) - 1, [0, *accumulate(map(len, rows))])
+
+
+def tokenize(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
+    ids, _, bounds = encode(tokenizer, texts)
+    return [ids[start:end].tolist() for start, end in pairwise(bounds)]
+
+
+def _as_array(ranges: Iterable[tuple[int, int]]) -> NDArray[np.int64]:
+    return np.fromiter(chain.from_iterable(ranges), np.int64).reshape(-1, 2)
 
 
 def read_documents(tokenizer: Any, records: Sequence[Record], *, limit: int, whole_words: bool) -> list[Document]:
@@ -107,16 +121,15 @@ def read_documents(tokenizer: Any, records: Sequence[Record], *, limit: int, who
     readings = [TextReading(record["text"]) for record in records]
     sentences = [read_sentences(one, record.get("sentences")) for one, record in zip(readings, records, strict=True)]
     texts = [reading.text[start:end] for reading, own in zip(readings, sentences, strict=True) for start, end in own]
-    tokenized = iter(tokenize(tokenizer, texts))
-    documents = []
+    ids, offsets, firsts = encode(tokenizer, texts)
+    offsets[:, 0].clip(min=0, out=offsets[:, 0])
+    offsets += _as_array(chain.from_iterable(sentences))[:, :1].repeat(np.diff(firsts), axis=0)
+    documents, done = [], 0
     for record, reading, own in zip(records, readings, sentences, strict=True):
-        ids: list[int] = []
-        offsets: Offsets = []
-        for (shift, _), (sentence_ids, sentence_offsets) in zip(own, tokenized, strict=False):
-            ids += sentence_ids
-            offsets += [(max(start, 0) + shift, end + shift) for start, end in sentence_offsets]
+        tokens = slice(firsts[done], firsts[done := done + len(own)])
         longest_word = max(limit // 4, 1) if whole_words or "words" in record else 1
-        document = Document(record, reading, ids, *_align(_words_of(record, reading), offsets, longest_word), pieces=[])
+        words = _align(_words_of(record, reading), offsets[tokens], longest_word)
+        document = Document(record, reading, ids[tokens].tolist(), *words, pieces=[])
         bounds = [0, *(bisect_left(document.word_starts, start) for start, _ in own[1:]), len(document.word_starts)]
         for sentence, (start, end) in zip(own, pairwise(bounds), strict=False):
             if start < end:
@@ -129,18 +142,18 @@ def _words_of(record: Record, reading: TextReading) -> Offsets:
     """Return the record's own words, with the usual ones for any text that they leave out."""
     text, words, reached = reading.text, [], 0
     for start, end in [*(reading.from_original(*word) for word in record.get("words", [])), (len(text), len(text))]:
-        if gap := text[reached:start].rstrip():
-            words += [(reached + left, reached + right) for left, right in split_words(gap)]
+        words += split_words(text, reached, start)
         if max(start, reached) < end:
             words.append((max(start, reached), end))
         reached = max(reached, end)
     return words
 
 
-def _align(words: Offsets, offsets: Offsets, longest: int) -> tuple[list[int], list[int], list[int], list[int]]:
+def _align(
+    words: Offsets, offsets: NDArray[np.int64], longest: int
+) -> tuple[list[int], list[int], list[int], list[int]]:
     """Return the starts, ends, first tokens and last tokens of the words, cutting those of over `longest` tokens."""
-    starts, ends = np.array(words, dtype=np.int64).reshape(-1, 2).T
-    token_starts, token_ends = np.array(offsets, dtype=np.int64).reshape(-1, 2).T
+    (starts, ends), (token_starts, token_ends) = _as_array(words).T, offsets.T
 
     def tokens() -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         return token_ends.searchsorted(starts, "right"), token_starts.searchsorted(ends, "left") - 1
@@ -157,6 +170,8 @@ def _align(words: Offsets, offsets: Offsets, longest: int) -> tuple[list[int], l
 
 def _cut(document: Document, start: int, end: int, limit: int, sentence: tuple[int, int]) -> list[Piece]:
     """Cut a sentence's words into pieces that overlap by half."""
+    if document.token_count(start, end) <= limit:
+        return [Piece(start, end, start, end, sentence)]
     ranges, left = [], start
     while True:
         right = bisect_left(document.last_tokens, document.first_tokens[left] + limit, left + 1, end)

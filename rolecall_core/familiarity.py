@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from .reading import TextReading
@@ -15,6 +16,7 @@ _PLAIN_WORD = re.compile(rf"[{UNSPACED}]{{2}}|(?<!\S)(?:[^\W\d_]|[{MARKS}]){{2,4
 _LAST_LATIN = "\u024f"
 _MOST_TOKENS = 5  # that one word counts for, as an unknown one does
 _MOST_KNOWN_WORDS = 20_000
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 16, 20_000  # Of more than both, an even sample tells as much as the whole.
 LEAST_RATIO, LEAST_WORDS = 1.35, 3
 BY_CHANCE = 0.7  # what the ratio needs beyond that for one word; it falls with the square root of their number
 
@@ -46,20 +48,28 @@ class WordCounter:
 
     def compare(self, records: Iterable[Record], config: Any) -> WordCounts:
         """Count against the training text, if the config has its figure. Counts of several calls add up."""
-        usual = getattr(config, "tokens_per_word", None)
-        return self.count((record["text"] for record in records), usual) if usual else WordCounts()
+        if not (usual := getattr(config, "tokens_per_word", None)):
+            return WordCounts()
+        texts = [record["text"] for record in records]
+        step = min(len(texts) // _SAMPLE_TEXTS, sum(map(len, texts)) // _SAMPLE_CHARACTERS)
+        return self.count(texts[:: max(step, 1)], usual)
 
     def count(self, texts: Iterable[str], tokens_per_word: float = 0.0) -> WordCounts:
-        found = Counter(word for text in texts for word in _PLAIN_WORD.findall(TextReading(text).text))
+        found = Counter(chain.from_iterable(_PLAIN_WORD.findall(TextReading(text).text) for text in texts))
         counts = {word: count for word, count in found.items() if word.islower() or word > _LAST_LATIN}
-        words = sum(counts.values())
-        return WordCounts(words, sum(counts[word] * self._tokens(word) for word in counts), words * tokens_per_word)
+        known = {} if len(self._known) > _MOST_KNOWN_WORDS else self._known
+        if new := [word for word in counts if word not in known]:
+            known.update(zip(new, self._tokens(new), strict=True))
+        self._known, words = known, sum(counts.values())
+        return WordCounts(words, sum(count * known[word] for word, count in counts.items()), words * tokens_per_word)
 
-    def _tokens(self, word: str) -> int:
-        if word not in self._known:
-            if len(self._known) == _MOST_KNOWN_WORDS:
-                self._known.clear()
-            ids = self._tokenizer.encode(f" {word}", add_special_tokens=False)
-            is_unknown = not ids or self._tokenizer.unk_token_id in ids
-            self._known[word] = _MOST_TOKENS if is_unknown else min(len(ids), _MOST_TOKENS)
-        return self._known[word]
+    def _tokens(self, words: list[str]) -> list[int]:
+        """A tokenizer reads them much faster as one text."""
+        import numpy as np  # slow to import, and every command imports this file
+
+        from .document import encode
+
+        ids, offsets, _ = encode(self._tokenizer, [" ".join(words)])
+        owners = np.cumsum([len(word) + 1 for word in words]).searchsorted(offsets[:, 0] + 1, "right")
+        counts = np.bincount(owners, np.where(ids == self._tokenizer.unk_token_id, _MOST_TOKENS, 1), len(words))
+        return np.where(counts, counts.clip(max=_MOST_TOKENS), _MOST_TOKENS).astype(int).tolist()

@@ -25,7 +25,7 @@ _LIST_REACH = 8  # the lines within which a list's next item is expected
 _BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 _BULLETS = "•‣⁃\u25a0-\u25ff\u2600-\u27bf\ue000-\uf8ff\U0001f536-\U0001f53d"  # with Word's, from symbol fonts
 _BREAK = re.compile(rf"\r\n|[{_BREAKS}]")
-_LINE = re.compile(rf"\S(?:(?:[^{_BREAKS}•]|(?<=\S)•|•(?! ?[A-ZÀ-Þ]))*\S)?")
+_LINE = re.compile(rf"\S(?:[^{_BREAKS}•]*(?:(?:(?<=\S)•|•(?! ?[A-ZÀ-Þ]))[^{_BREAKS}•]*)*\S)?")
 _QUOTE = re.compile(r"(?:(?:[A-Z]{2,3}(?=> ))?>[ \t]*)+|(?:\|[ \t]+)+(?=[^|]*\Z)")
 _RULE = re.compile(r"(?:[-=_*~][ \t]*){3,}|--|```\w*")
 _MARKER = re.compile(

@@ -42,7 +42,7 @@ _LINK = re.compile(
          | (?<=[a-z.]\])\[(?:\d*+|[a-z][\w -]++)\](?![\w(]))""",
     re.VERBOSE,
 )
-_SIGNS = re.compile(r"\\(?P<escaped>[*_`.#+!-])|\*+|_+|~~|`+")
+_SIGNS = re.compile(r"\\(?P<escaped>[*_`.#+!-])|\*\**|__*|~~|``*")
 _IN_WORD = re.compile(rf"[^\W_{UNSPACED}]")
 _LONGEST_EMPHASIS = 1000  # characters
 

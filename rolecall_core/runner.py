@@ -82,8 +82,9 @@ class Runner:
                 if len(batch) == 1 or not _is_out_of_memory(error):
                     raise
             self._fitting = min(self._fitting, len(batch) // 2 * len(batch[0]))
-            yield from self.in_batches(batch, run, budget, at_once=1)
+            yield from together(map(attempt, self.batches(batch, budget)), 1)
 
+        self._fitting = sys.maxsize  # What memory has room for differs by pass.
         return together(map(attempt, self.batches(rows, budget)), at_once)
 
 

@@ -44,8 +44,15 @@ _SUFFIXES = word_set("co com csv doc docx edu exe gov htm html io jpg js net org
 
 _REACH = 40  # characters read on each side of a stop, which keeps the time linear
 
-_CLOSERS = r"""(?:["'”’“»«)\]*_]|[ ][”»)](?!\w)|\[(?:[\d, –-]{1,12}|citation needed)\]|[¹²³⁰⁴-⁹])*+"""
-_STOP = re.compile(rf"(?<![.!?…؟।])(?P<mark>[.!?…؟।]++){_CLOSERS}(?=\s|\Z|(?P<glued>\w))|[。！？｡]+[」』”’）》]*")
+_CLOSERS = r"""(?:["'”’“»«)\]*_]|[ ][”»)](?!\w)|\[(?:[\d, –-]{1,12}|citation[ ]needed)\]|[¹²³⁰⁴-⁹])*+"""
+_MARKS, _WIDE_MARKS = ".!?…؟।", "。！？｡"
+# `re` skips fast to a pattern that starts with a set of characters, so it is the second step that tells the two apart.
+_STOP = re.compile(
+    rf"""[{_MARKS}{_WIDE_MARKS}]
+    (?: (?<=[{_MARKS}])(?<![{_MARKS}].)(?P<narrow>[{_MARKS}]*+){_CLOSERS}(?=\s|\Z|(?P<glued>\w))
+      | (?<=[{_WIDE_MARKS}])[{_WIDE_MARKS}]*[」』”’）》]*)""",
+    re.VERBOSE,
+)
 _LAST_WORD = re.compile(r"(?<![\w.'’°/-])[\w.'’°/-]*\Z")
 _NEXT_WORD = re.compile(rf"""\s*(?:[-–—"'“‘„«»(\[*_]\s*){{0,4}}(\S{{0,{_REACH}}})""")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
@@ -67,7 +74,7 @@ def cut_at_stops(line: str) -> Iterator[tuple[int, int]]:
         before, after = line[max(opened, stop.start() - _REACH) : stop.start()], _word_after(line, stop.end())
         if stop["glued"] and not _lacks_only_a_space(before, line[stop.end() : stop.end() + _REACH]):
             continue
-        if stop["mark"] is None or _ends_sentence(before, stop[0], after, has_capitals):
+        if stop["narrow"] is None or _ends_sentence(before, stop[0], after, has_capitals):
             last = stop[0][-1]
             opens_next = stop["glued"] and (last in "“«" or (last == '"' and line.count('"', opened, stop.end()) % 2))
             yield opened, (opened := stop.end() - bool(opens_next))

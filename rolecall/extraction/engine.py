@@ -94,7 +94,7 @@ class _EngineRunner(Runner):
     def _start(self, work: Pass) -> Any:
         from .onnx_session import Session
 
-        file = self.description and _cache_file(work, self.description)
+        file = _cache_file(work, self.description) if self.description else None
         with suppress(Exception):  # A file that is missing or damaged is made anew.
             if file:
                 return Session(file.read_bytes(), self.model, int8=self.int8)

@@ -114,7 +114,7 @@ def _learn(gate: ExitGate, pipeline: Any, layer: int, rows: list[Row]) -> None:
 
 
 def _try(gate: ExitGate, pipeline: Any, layer: int, rows: list[Row]) -> tuple[list[Row], Tensor, Tensor]:
-    """Return the rows in a new order, the gate's measures of each, and the triggers that the whole model finds in it."""
+    """Return the rows in a new order, the gate's measures of each, and the triggers that the model finds in it."""
     ordered, measures = [], []
     for batch, words, is_word, output in _passes(pipeline, layer, rows):
         logits = {name: output[name].float().cpu().numpy() for name in ("trigger_logits", "type_logits")}

@@ -39,7 +39,7 @@ def start_from_backbone(
         if table is not None:
             table.weight[1:].normal_(std=words.std(0).mean().item())
     role_rows = embeddings.prompt_embeddings.weight[1 + config.num_markers :]
-    for row, (ids, _) in zip(role_rows, tokenize(tokenizer, [*map(label_in_words, config.roles)]), strict=True):
+    for row, ids in zip(role_rows, tokenize(tokenizer, [*map(label_in_words, config.roles)]), strict=True):
         if ids and tokenizer.unk_token_id not in ids:
             row.copy_(words[ids].mean(0))
 

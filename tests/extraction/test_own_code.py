@@ -88,7 +88,10 @@ def test_a_checkpoints_code_runs_only_when_trusted(cli, rose_checkpoint, cases_f
     assert marker.exists()
 
 
-@pytest.mark.parametrize(("old", "new"), [("size**-0.5", "-9"), ("F.gelu(", "F.relu(")])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("config.num_attention_heads) ** -0.5", "config.num_attention_heads) * -9"), ("F.gelu(", "F.relu(")],
+)
 def test_an_edited_equation_is_never_run_as_the_installed_one(cli, rose_checkpoint, tmp_path, old, new):
     edited = edit_code(shutil.copytree(rose_checkpoint, tmp_path / "edited"), old, new)
     hers = rolecall.load(edited, trust_remote_code=True)
