@@ -115,14 +115,16 @@ class EventModel(SavesCode):
 
     def _fingerprint(self: Any) -> tuple[list[float], str]:
         """Differs once any layer is trained or a setting is changed."""
-        weights = (weight.detach() for weight in self.parameters() if weight.numel() and not weight.is_meta)
-        settings = own_settings(self.config) | {"format_version": None}
-        return [value for weight in weights for value in _spread(weight).tolist()], repr(settings)
+        return self._some_weights(), repr(own_settings(self.config) | {"format_version": None})
+
+    def _some_weights(self: Any) -> list[float]:
+        weights = (weight.detach().flatten() for weight in self.parameters() if not weight.is_meta)
+        return [value for weight in weights for value in weight[:: weight.numel() // PROBE_SIZE + 1].tolist()]
 
     def drop_stale_calibration(self, computes_otherwise: bool = False) -> None:
         """A calibration holds only for the weights that it was fitted to. Rounding them is no change."""
         if self.config.calibration:
-            now = self._fingerprint()[0]
+            now = self._some_weights()
             before = self._as_loaded[0] if self._as_loaded else now
             if computes_otherwise or len(before) != len(now) or not np.allclose(before, now, rtol=2**-7, atol=1e-6):
                 self.config.calibration = {}

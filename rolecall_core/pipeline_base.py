@@ -68,6 +68,8 @@ class EventPipeline(Pipeline):
         self.check_options(options)
         options = self.options | options
         precision, batch_size = options.pop("precision", "auto"), options.pop("batch_size", None)
+        if self.device.type == "cpu":  # There, a gate that was fitted to earlier weights would lose events.
+            self.model.drop_stale_calibration()
         finish = self._score_finisher(options)
         jobs: list[tuple[list[Record], Job[None]]] = []
 
