@@ -27,7 +27,7 @@ from .onnx_export import export
 logger = logging.getLogger("rolecall")
 
 # Each core takes a batch of its own, which is small enough to stay in that core's cache.
-BUDGET = Budget(256, 0.1)
+BUDGET, BATCH_CHARACTERS = Budget(256, 0.1), 1200
 # The engine takes over once a pipeline has been given this much: characters, and characters times weights.
 LEAST_CHARACTERS, LEAST_WORK = 16_000, 2e11
 TOLERANCE = 1e-3
@@ -55,7 +55,7 @@ class Engine:
             return None
         int8 = precision == "int8"
         is_needed = int8 or self.is_wanted
-        if not (is_needed or (self.characters >= LEAST_CHARACTERS and self._is_worthwhile(model))):
+        if not (is_needed or self._is_worthwhile(model, characters)):
             return None
         if model.device.type != "cpu" or model.dtype != torch.float32 or not all(map(find_spec, _LIBRARIES)):
             return None
@@ -67,7 +67,10 @@ class Engine:
             self.sessions, self._state = {}, state
         return _EngineRunner(model, batch_size, self.sessions, int8, description if is_plain else None)
 
-    def _is_worthwhile(self, model: Any) -> bool:
+    def _is_worthwhile(self, model: Any, characters: int) -> bool:
+        """PyTorch spreads even one sentence over all the cores, and the engine does not."""
+        if self.characters < LEAST_CHARACTERS or characters < BATCH_CHARACTERS * (torch.get_num_threads() - 1):
+            return False
         return bool(self.sessions) or self.characters * model.num_parameters() >= LEAST_WORK
 
 

@@ -91,6 +91,9 @@ def test_it_starts_only_once_there_is_enough_text(rose_checkpoint, engine_calls,
     assert not engine_calls
     assert extract(["Acme hired Bo."] * 1200)[-1]["events"][0]["type"] == "Hire"
     assert engine_calls
+    engine_calls.clear()
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
+    assert extract("Acme hired Bo.")["events"] and not engine_calls
 
 
 def test_chunks_that_overlap_come_back_in_order(checkpoint, monkeypatch):
