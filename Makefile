@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 OLDEST := $(VENV)/oldest-transformers
+PEERS := $(VENV)/peers
 
 DATA ?= $(ROLECALL_TEST_DATA)
 MODELS ?= out/bench
@@ -24,17 +25,19 @@ lint: $(INSTALLED)
 install: $(INSTALLED)
 
 # DATA holds local copies of the corpora: see docs/results.md. The first run also trains four small models.
-bench: $(INSTALLED) | $(foreach name,rose news demo,$(MODELS)/$(name)/config.json)
-	$(BIN)/pip install --quiet ctranslate2
+bench: $(INSTALLED) $(PEERS) | $(foreach name,rose news demo,$(MODELS)/$(name)/config.json)
+	$(BIN)/rolecall convert mlee --data-dir $(DATA)/mlee --split test -o $(MODELS)/mlee.jsonl
+	PYTHONPATH=$(PEERS) $(BIN)/python benchmarks/engines.py $(MODELS)/rose $(MODELS)/mlee.jsonl
+	$(BIN)/python benchmarks/host.py $(MODELS)/rose $(MODELS)/mlee.jsonl
 	$(BIN)/python benchmarks/backbone.py $(DATA)
 	$(BIN)/python benchmarks/pipeline.py $(MODELS)/rose mlee $(DATA)/mlee
 	$(BIN)/python benchmarks/certainty.py $(MODELS)/rose mlee $(DATA)/mlee
 	$(BIN)/python benchmarks/analyst.py $(DATA)/phee noreventgen google-t5/t5-small $(MODELS)/phee
 	$(BIN)/python benchmarks/pipeline.py $(MODELS)/phee phee $(DATA)/phee
-	$(BIN)/python benchmarks/generation.py $(MODELS)/news $(DATA)/wikievents-2level
+	PYTHONPATH=$(PEERS) $(BIN)/python benchmarks/generation.py $(MODELS)/news $(DATA)/wikievents-2level --stock
 	$(BIN)/python benchmarks/untidy.py $(MODELS)/demo
 	$(BIN)/python benchmarks/archive.py $(MODELS)/demo
-	$(BIN)/python benchmarks/commands.py $(MODELS)/rose $(DATA)
+	$(BIN)/python benchmarks/commands.py $(MODELS)/rose $(MODELS)/mlee.jsonl sentence-transformers/all-MiniLM-L6-v2 $(DATA)
 	$(BIN)/python benchmarks/loading.py $(DATA)
 	$(BIN)/python benchmarks/paper_size.py
 
@@ -56,6 +59,11 @@ $(INSTALLED): setup.cfg constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt torch
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+# The engines that rolecall is timed against. They stay apart, since transformers would import what they bring along.
+$(PEERS): $(INSTALLED)
+	rm -rf $@
+	$(BIN)/pip install --quiet --constraint constraints.txt --target $@ ctranslate2 nncf openvino
 
 # The tests also load checkpoints under the oldest release that setup.cfg admits.
 $(OLDEST): $(INSTALLED)
