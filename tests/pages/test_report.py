@@ -261,6 +261,12 @@ def test_a_least_score_gives_the_report_of_the_filtered_records_and_spares_the_g
     assert "No event or argument has a score" in report(RECORDS, "--min-score", 0.5).err
 
 
+def test_letter_case_does_not_decide_which_of_equally_common_fillers_are_listed(report):
+    hires = [("Hire", "hired", ("Employer", "Acme"), ("Person", name)) for name in ("Cy", "al")]
+    tables = report([tiny.record("Acme hired Cy and al.", *hires)], "--top", 1).tables
+    assert (tables["fillers"][2], tables["pairs"][1]) == ("Hire/Person/al/1", "Hire/Employer/Person/Acme/al/1")
+
+
 def test_a_filler_or_a_pair_that_an_event_repeats_counts_once(report):
     record = tiny.record("Acme hired Bo, BO.", ("Hire", "hired", *HIRE[2:], ("Person", "BO")))
     tables = report([record]).tables

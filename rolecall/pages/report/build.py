@@ -99,7 +99,7 @@ def _report(shards: Shards, tables: Tables, settings: Settings, source: Path, wa
     shards.keep_apart(marks)
     timeline, tags = _columns(shards, settings)  # These may have a question to ask, so they come before the long work.
     top, (types, marked) = settings.top, shards.types()
-    triggers, fillers, pairs = shards.triggers(top), shards.fillers(top), shards.pairs(top)
+    triggers, (fillers, pairs) = shards.triggers(top), shards.fillers_and_pairs(top)
     attributes = shards.attributes() if present else []
     of_type = _grouped(shards.roles())
     roles = {name: [role for role, _ in of_type[name]] for name in types}

@@ -24,8 +24,11 @@ CREATE MACRO words_key(words) AS nfc_normalize(lower(tidy(words)));
 CREATE VIEW likely AS FROM stored;
 CREATE VIEW documents AS SELECT *, events[:0] AS marked FROM likely;
 CREATE VIEW events AS SELECT unnest(events) AS event FROM documents;
-CREATE VIEW arguments AS SELECT number, event.type AS type, event.arguments AS others, unnest(others) AS argument
-    FROM (SELECT row_number() OVER () AS number, event FROM events);
+CREATE VIEW arguments AS SELECT number, type, others, unnest(others, recursive := true) FROM (
+    SELECT row_number() OVER () AS number, event.type AS type,
+        list_transform(event.arguments, lambda each: struct_insert(each, key := words_key(each.text))) AS others
+    FROM events
+);
 CREATE VIEW every_event AS SELECT unnest(events) AS event FROM likely;
 CREATE MACRO is_likely(item) AS coalesce(item.score, 1) >= getvariable('min_score');
 CREATE MACRO is_marked(event) AS coalesce(list_has_any(event.attributes, getvariable('marks')), false);
@@ -70,24 +73,23 @@ WHERE event.trigger IS NOT NULL GROUP BY 1, 2
 QUALIFY row_number() OVER (PARTITION BY type ORDER BY n DESC, words) <= $top ORDER BY type, n DESC, words
 """
 _FILLERS = """
-SELECT * FROM (
-    SELECT type, argument.role AS role, mode(tidy(argument.text)) AS words, count(DISTINCT number) AS n FROM arguments
-    GROUP BY type, role, words_key(argument.text)
-) QUALIFY row_number() OVER (PARTITION BY type, role ORDER BY n DESC, words) <= $top ORDER BY type, role, n DESC, words
+SELECT type, role, key, count(*) AS n FROM (SELECT DISTINCT number, type, role, key FROM arguments) GROUP BY 1, 2, 3
+QUALIFY row_number() OVER (PARTITION BY type, role ORDER BY n DESC, key) <= $top ORDER BY type, role, n DESC, key
 """
 # A span is not paired with one that it overlaps, such as a treatment with the drug inside it.
 _PAIRS = """
-WITH pairs AS (SELECT number, type, argument AS a, unnest(others) AS b FROM arguments),
-counted AS (
-    SELECT type, a.role AS role, b.role AS other_role, mode(tidy(a.text)) AS words, mode(tidy(b.text)) AS other_words,
-        count(DISTINCT number) AS n
-    FROM pairs WHERE (a."end" <= b.start OR b."end" <= a.start)
-        AND CASE WHEN a.role = b.role THEN words_key(a.text) < words_key(b.text) ELSE a.role < b.role END
-    GROUP BY type, a.role, b.role, words_key(a.text), words_key(b.text)
-)
-SELECT type, role, other_role, words, other_words, n FROM counted
-QUALIFY row_number() OVER (PARTITION BY type, role, other_role ORDER BY n DESC, words, other_words) <= $top
-ORDER BY type, sum(n) OVER (PARTITION BY type, role, other_role) DESC, role, other_role, n DESC, words, other_words
+SELECT type, role, other_role, key, other_key, count(*) AS n FROM (
+    SELECT DISTINCT number, type, role, b.role AS other_role, key, b.key AS other_key
+    FROM (SELECT * EXCLUDE (others), unnest(others) AS b FROM arguments)
+    WHERE (role, key) < (b.role, b.key) AND ("end" <= b.start OR b."end" <= start)
+) GROUP BY 1, 2, 3, 4, 5
+QUALIFY row_number() OVER (PARTITION BY type, role, other_role ORDER BY n DESC, key, other_key) <= $top
+ORDER BY type, sum(n) OVER (PARTITION BY type, role, other_role) DESC, role, other_role, n DESC, key, other_key
+"""
+# The commonest spelling is sought only for what is listed. For every filler, that would not fit in memory.
+_SPELLINGS = """
+SELECT type, role, key, tidy(text) AS words FROM arguments WHERE key IN (SELECT unnest($keys::VARCHAR[]))
+GROUP BY 1, 2, 3, 4 QUALIFY row_number() OVER (PARTITION BY type, role, key ORDER BY count(*) DESC, words) = 1
 """
 _TOTALS = r"""
 SELECT count(*), count_if(len(events) > 0), sum(len(regexp_extract_all(text, '[^\s\p{Z}]+'))), sum(len(events)),
@@ -153,8 +155,11 @@ class Shards:
     def triggers(self, top: int) -> Rows:
         return self.rows(_TRIGGERS, top=top)
 
-    def fillers(self, top: int) -> Rows:
-        return self.rows(_FILLERS, top=top)
-
-    def pairs(self, top: int) -> Rows:
-        return self.rows(_PAIRS, top=top)
+    def fillers_and_pairs(self, top: int) -> tuple[Rows, Rows]:
+        fillers, pairs = self.rows(_FILLERS, top=top), self.rows(_PAIRS, top=top)
+        keys = {row[2] for row in fillers} | {key for row in pairs for key in row[3:5]}
+        spelt = {row[:3]: row[3] for row in self.rows(_SPELLINGS, keys=list(keys))}
+        return (
+            [(name, role, spelt[name, role, key], n) for name, role, key, n in fillers],
+            [(name, a, b, spelt[name, a, key], spelt[name, b, other], n) for name, a, b, key, other, n in pairs],
+        )
