@@ -37,6 +37,7 @@ bench: $(INSTALLED) $(PEERS) | $(foreach name,rose news demo,$(MODELS)/$(name)/c
 	PYTHONPATH=$(PEERS) $(BIN)/python benchmarks/generation.py $(MODELS)/news $(DATA)/wikievents-2level --stock
 	$(BIN)/python benchmarks/untidy.py $(MODELS)/demo
 	$(BIN)/python benchmarks/archive.py $(MODELS)/demo
+	$(BIN)/python benchmarks/report.py $(DATA)/casie
 	$(BIN)/python benchmarks/commands.py $(MODELS)/rose $(MODELS)/mlee.jsonl sentence-transformers/all-MiniLM-L6-v2 $(DATA)
 	$(BIN)/python benchmarks/loading.py $(DATA)
 	$(BIN)/python benchmarks/paper_size.py

@@ -1,4 +1,4 @@
-"""`rolecall extract` from 10,000 to 100,000 short documents, and `report` on the result. Linux only.
+"""`rolecall extract` from 10,000 to 100,000 short documents. Linux only.
 
     rolecall demo --output-dir CHECKPOINT
     python benchmarks/archive.py CHECKPOINT
@@ -60,9 +60,6 @@ def main(checkpoint: str) -> None:
             runs.append(run)
             print(f"{size:,} documents: {run.seconds:.0f} s, {size / run.seconds:.0f} a second, {run.megabytes:.0f} MB")
             report("  share of the time in reading and writing", 1 - model / (whole - loading), most=0.1)
-            page = python("-m", "rolecall", "report", folder, "--by", "tags", "-o", Path(scratch, "report.html"))
-            sentences = Path(scratch, "report-tables/statistics.csv").read_text(encoding="utf-8").splitlines()[2]
-            print(f"  report: {page.seconds:.1f} s, {page.megabytes:.0f} MB; {sentences}")
     report("growth of peak memory", runs[1].megabytes / runs[0].megabytes, most=1.2)
     report("growth of time", runs[1].seconds / runs[0].seconds, most=11)
 
