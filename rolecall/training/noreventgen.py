@@ -163,5 +163,7 @@ NOREVENTGEN = ModelKind(
     arguments_class=NorEventGenTrainingArguments,
     trainer_class=NorEventGenTrainer,
     backbones={"en": "google/flan-t5-base", "no": "north/t5_base_NCC", "other": "google/mt5-base"},
+    small_backbones={"en": "google-t5/t5-small", "no": "google-t5/t5-small", "other": "google/mt5-small"},
+    small_width=512,
     prepare=prepare,
 )

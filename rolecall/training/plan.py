@@ -92,4 +92,6 @@ class ModelKind:
     arguments_class: type
     trainer_class: type
     backbones: Mapping[str, str]  # the default for each language, and under "other" for the rest
+    small_backbones: Mapping[str, str]  # likewise, for a CPU
+    small_width: int  # their hidden size
     prepare: Callable[[Task], Prepared]

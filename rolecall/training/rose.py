@@ -139,5 +139,10 @@ ROSE = ModelKind(
     arguments_class=RoseTrainingArguments,
     trainer_class=RoseTrainer,
     backbones={"en": "FacebookAI/roberta-base", "other": "FacebookAI/xlm-roberta-base"},
+    small_backbones={
+        "en": "sentence-transformers/all-MiniLM-L6-v2",
+        "other": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    },
+    small_width=384,
     prepare=prepare,
 )

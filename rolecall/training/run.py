@@ -17,6 +17,7 @@ from rolecall_core.schema import Schema, attributes_in, check_labels, derive_sch
 
 from .continuing import grown_schema, kept_settings, limits_of, open_earlier, warn_of_forgetting
 from .diagnosis import why_useless
+from .expected_time import ExpectedTime
 from .noreventgen import NOREVENTGEN
 from .output_folder import (
     check_folder,
@@ -115,7 +116,8 @@ def train(run: Run) -> None:
         for stale in whole_checkpoints(run.output_dir):
             shutil.rmtree(stale)
     trainer.augment(records if config.attributes else unmarked(records), language)
-    _fit(trainer, checkpoint)
+    starts_afresh = earlier is None and checkpoint is None  # otherwise another backbone would lose what was learnt
+    _fit(trainer, checkpoint, _smaller_backbone(kind, prepared.model, language) if starts_afresh else "")
     trainer.choose_settings(run.settings.keys())
     if not doubt:
         trainer.calibrate(records, run.settings.keys())
@@ -168,11 +170,23 @@ def language_code(given: str) -> str:
     return _LANGUAGES.get(name, name)
 
 
-def _fit(trainer: Any, checkpoint: Path | None) -> None:
+def _smaller_backbone(kind: ModelKind, model: Any, language: str) -> str:
+    """Return the advice for a slow run. English is also the language of data that names none."""
+    if model.backbone.config.hidden_size <= kind.small_width:
+        return ""
+    other = kind.small_backbones["other"]
+    name = kind.small_backbones.get(language, other) + f" for English, or {other} for other languages" * (
+        language == "en"
+    )
+    return f" A smaller backbone is several times faster, if less accurate: --backbone {name}."
+
+
+def _fit(trainer: Any, checkpoint: Path | None, advice: str) -> None:
     report = ProgressReport()
     for callback in PrinterCallback, ProgressCallback:
         trainer.remove_callback(callback)
     if trainer.is_world_process_zero():
+        trainer.add_callback(ExpectedTime(trainer, advice))
         trainer.add_callback(report)
     try:
         with without_cudnn_attention():
