@@ -26,11 +26,12 @@ class StructuralScore(nn.Module):
         graph: list[Tensor],  # G / sqrt(d_k), (batch, tokens, tokens), for each channel or once if they are alike
         mask: Tensor,  # (batch, 1, 1 or tokens, tokens)
     ) -> Tensor:  # (batch, heads, tokens, tokens): the mask plus the scores
-        """With the heads as the first axis, W needs no copy for each row. On a GPU, each operator call costs."""
+        """On a GPU, each operator call costs. So the channels share each product, and W needs no copy for each row."""
         queries, keys = query.transpose(0, 1).flatten(1, 2), key.transpose(0, 1).flatten(0, 1).transpose(1, 2)
-        weights = self.weight if len(graph) == 2 else self.weight.sum(0, keepdim=True)
+        weight = self.weight.permute(1, 2, 0, 3).flatten(2) if len(graph) == 2 else self.weight.sum(0)
         biased, (batch, heads, tokens, size) = mask.transpose(0, 1), query.shape
-        for weight, edges in zip(weights.to(query.dtype).unbind(), graph, strict=True):
-            scores = torch.bmm(torch.bmm(queries, weight).view(-1, tokens, size), keys)
-            biased = torch.addcmul(biased, scores.view(heads, batch, tokens, tokens), edges)
+        scores = torch.bmm(torch.bmm(queries, weight).view(heads * batch, -1, size), keys)
+        scores = scores.view(heads, batch, tokens, -1)
+        for channel, edges in zip(scores.chunk(2, dim=3) if len(graph) == 2 else [scores], graph, strict=True):
+            biased = torch.addcmul(biased, channel, edges)
         return biased.transpose(0, 1)
