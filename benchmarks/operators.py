@@ -3,8 +3,8 @@
     python benchmarks/operators.py
 
 It needs no GPU: the count does not depend on a layer's width, so the layers are narrow and their weights random. Both
-models run under bf16 autocast. Counted are the outermost calls that PyTorch's profiler sees, less those that only make a
-view of a tensor.
+models run under bf16 autocast. Counted are the outermost calls that PyTorch's profiler sees, less those that only
+make a view of a tensor.
 """
 
 import tempfile
