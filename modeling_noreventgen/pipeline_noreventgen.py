@@ -53,6 +53,8 @@ class NorEventGenPipeline(EventPipeline):
             for source in processor.sources(document)
         ]
         is_fast = fast and self.model.decodes_as_stock_t5()
+        if runner.int8 and not is_fast:
+            self.say_once("This model decodes with stock `generate`, which has no int8, so it runs in fp32.")
         yield from (self._decode_fast if is_fast else self._decode_stock)(runner, drafts)
         empty = [config.open_id, config.close_id]
         written = ((draft.source, draft.tokens, draft.probabilities) for draft in drafts if draft.tokens != empty)

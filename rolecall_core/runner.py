@@ -34,6 +34,9 @@ ACCELERATOR_BUDGET = Budget(32768, 0.35)
 
 
 class Runner:
+    int8 = False
+    cores = 1  # the batches that it computes at the same time
+
     def __init__(self, model: Any, batch_size: int | None = None) -> None:
         if batch_size is not None and batch_size < 1:
             raise RolecallError(f"The batch size must be at least 1, not {batch_size}.")

@@ -80,14 +80,15 @@ class _EngineRunner(Runner):
     ) -> None:
         super().__init__(model, batch_size)
         self.sessions, self.int8, self.description = sessions, int8, description
-        self.budget, self.lanes = BUDGET, torch.get_num_threads()
+        self.budget = BUDGET
+        self.lanes = self.cores = torch.get_num_threads()
 
     def compute(self, work: Pass, inputs: Tensors, for_host: Collection[str] | None = None) -> Job[Tensors]:
         if (work.name, self.int8) not in self.sessions:
             self.sessions[work.name, self.int8] = self._start(work)
         if (session := self.sessions[work.name, self.int8]) is None:
             return (yield from super().compute(work, inputs, for_host))
-        future = _workers(os.getpid(), self.lanes).submit(session, inputs)
+        future = _workers(os.getpid(), self.cores).submit(session, inputs)
         try:
             yield
             return future.result()

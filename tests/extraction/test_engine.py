@@ -84,6 +84,18 @@ def test_a_text_in_int8_does_not_depend_on_its_neighbours(rose):
     assert_alike(rose(TEXTS, precision="int8"), [rose(text, precision="int8") for text in TEXTS])
 
 
+def test_stock_generate_says_that_it_has_no_int8(noreventgen_checkpoint, caplog):
+    extract = rolecall.load(noreventgen_checkpoint, fast=False)
+    assert extract(TEXTS[0], precision="int8") == extract(TEXTS[0])
+    assert "has no int8" in caplog.text
+
+
+def test_a_checkpoints_own_code_has_int8(rose_checkpoint, rose, engine_calls):
+    extract = rolecall.load(rose_checkpoint, trust_remote_code=True, precision="int8")
+    assert extract(TEXTS[0]) == rose(TEXTS[0], precision="int8")
+    assert len(engine_calls) == 4
+
+
 def test_it_starts_only_once_there_is_enough_text(rose_checkpoint, engine_calls, monkeypatch):
     monkeypatch.setattr("rolecall.extraction.engine.LEAST_WORK", 1)
     extract = rolecall.load(rose_checkpoint)
