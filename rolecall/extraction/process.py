@@ -1,6 +1,5 @@
 """Settings for processes that rolecall owns: a command, or a cluster's worker."""
 
-import atexit
 import gc
 import os
 
@@ -8,6 +7,5 @@ import os
 def tune_process() -> None:
     # Records are millions of small objects without cycles, which the collector would walk again and again.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # Python would walk them all several times more as it ends.
     # PyTorch reads this on first use. Without huge pages, faults take a quarter of a small model's training step.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
