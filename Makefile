@@ -64,7 +64,7 @@ $(INSTALLED): setup.cfg constraints.txt
 # The engines that rolecall is timed against. They stay apart, since transformers would import what they bring along.
 $(PEERS): $(INSTALLED)
 	rm -rf $@
-	$(BIN)/pip install --quiet --constraint constraints.txt --target $@ ctranslate2 nncf openvino
+	$(BIN)/pip install --quiet --target $@ ctranslate2 nncf openvino
 
 # The tests also load checkpoints under the oldest release that setup.cfg admits.
 $(OLDEST): $(INSTALLED)

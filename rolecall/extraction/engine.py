@@ -120,9 +120,9 @@ class _EngineRunner(Runner):
 
 def _check(session: Any, model: Any, work: Pass) -> None:
     """A trace records one route through the code, so try it on inputs of other shapes."""
-    inputs = work.example(model, 3)
+    outputs = session(inputs := work.example(model, 3))
     for name, expected in work.run(model, inputs).items():
-        found, expected = (values.nan_to_num(neginf=0) for values in (session(inputs)[name], expected))
+        found, expected = (values.nan_to_num(neginf=0) for values in (outputs[name], expected))
         if found.shape != expected.shape or (found - expected).abs().max() > TOLERANCE * expected.abs().max():
             raise RolecallError(f"it gives other {name}")
 

@@ -28,9 +28,14 @@ def test_a_hard_case_is_learnt_and_comes_back_with_exact_offsets(pipeline, gold)
 
 def test_int8_finds_the_same_spans_with_other_scores_and_leaves_fp32_as_it_was(pipeline):
     texts = ["Acme hired Bo, and Zeta hired Cy.", "Acme laid off Cy.", "Oslo hired Acme, and shelled Bo."]
-    exact, coarse = pipeline(texts), pipeline(texts, precision="int8")
+    exact, coarse = (pipeline(texts, precision=precision, calibrated=False) for precision in ("fp32", "int8"))
     assert [*map(tiny.spans, coarse[:2])] == [*map(tiny.spans, exact[:2])]
-    assert coarse != exact == pipeline(texts)
+    scores = [
+        [item["score"] for one in found for event in one["events"] for item in (event, *event["arguments"])]
+        for found in (coarse, exact)
+    ]
+    assert scores[0] != pytest.approx(scores[1], abs=2e-6)  # more than the engine differs by in fp32
+    assert exact == pipeline(texts, calibrated=False)
 
 
 def test_offsets_count_characters(pipeline):
@@ -119,7 +124,7 @@ def test_batches_fill_across_documents_and_shrink_when_memory_runs_out(rose):
         found = rose(["Acme hired Bo."] * 20 + ["Hi."] * 10)
     # The trigger pass, by length, and then the argument pass for the texts that have a trigger.
     assert sum(size for size in sizes if size <= 10) == 30 + 20
-    assert sizes[0] >= 20 and len(sizes) <= 9
+    assert [size for size in sizes if size > 10] == [28, 14]  # What fits is then remembered.
     assert [len(item["events"]) for item in found] == [1] * 20 + [0] * 10
 
 
