@@ -117,5 +117,5 @@ def forward(model, row, prior):
     loss = 0
     for role in {slot[1:] for slot in slots}:  # the best of every way to hand a role's spans to its slots
         own = [index for index, slot in enumerate(slots) if slot[1:] == role]
-        loss = loss + min(sum(map(cost, own, order)) for order in itertools.permutations(own))
+        loss = loss + min(sum(map(cost, own, order, strict=True)) for order in itertools.permutations(own))
     return torch.stack(starts), torch.stack(ends), loss, attentions

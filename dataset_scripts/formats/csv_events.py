@@ -99,5 +99,5 @@ def _read_attributes(cell: str) -> list[str]:
         return [mark.strip() for mark in cell.split("|") if mark.strip()]
     try:
         return [check_label(mark, "an attribute") for mark in json.loads(cell)]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise RolecallError(f"the attributes {show(cell)} are no JSON list of names. Separate them with |.") from None

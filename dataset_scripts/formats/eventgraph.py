@@ -29,7 +29,7 @@ def to_record(row: Fields, place: str, reading: Reading) -> Record:
     def span(quotes: object, offsets: object, what: str) -> Span:
         texts = check_list(quotes, f"the texts of the {what}")
         ranges = unpack(offsets, f'a "start:end" for each text of the {what}', len(texts))
-        return cover_pieces(text, list(map(_piece, texts, ranges)), what, place, reading)
+        return cover_pieces(text, list(map(_piece, texts, ranges, strict=True)), what, place, reading)
 
     events = []
     for raw in row.events("events"):

@@ -40,7 +40,7 @@ class Fields:
     def items(self, key: str) -> Sequence[Any]:
         return check_list(self[key], f'"{key}"')
 
-    def objects(self, key: str, what: str) -> list["Fields"]:
+    def objects(self, key: str, what: str) -> list[Fields]:
         """Return the objects in a list that may be absent."""
         return [Fields(item, what) for item in check_list(self.get(key), f'"{key}"')]
 
@@ -49,7 +49,7 @@ class Fields:
         check_event_count(len(events))
         return events
 
-    def first(self, key: str) -> "Fields":
+    def first(self, key: str) -> Fields:
         """Return the first object in a list, or one without keys: a look at a row whose format is not known yet."""
         items = self.get(key)
         is_there = isinstance(items, list) and items and isinstance(items[0], Mapping)

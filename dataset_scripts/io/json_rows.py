@@ -40,7 +40,7 @@ def _spans_lines(first_line: str, path: Path) -> bool:
         return False
     try:
         json.loads(first_line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return True
     return False
 

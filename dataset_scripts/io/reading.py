@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from dataset_scripts.io.label_spellings import Spellings
 from rolecall_core.errors import RolecallError
@@ -18,7 +17,6 @@ logger = logging.getLogger("rolecall")
 # What a reader yields: each record after its place, such as "train.jsonl, line 41".
 PlacedRecords = Iterator[tuple[str, Record]]
 Reader = Callable[[list[Path], "Reading"], PlacedRecords]
-Row = TypeVar("Row")
 
 MOST_FAULTS_SHOWN = 10
 DISCONTINUOUS = "Discontinuous spans read as the span that covers their parts"
@@ -38,7 +36,7 @@ class Reading:
     def __post_init__(self) -> None:
         try:
             "a".encode(self.encoding)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise RolecallError(
                 f'There is no text encoding "{self.encoding}". Give --encoding one such as utf-8, cp1252 or utf-16.'
             ) from None
@@ -56,7 +54,7 @@ class Reading:
         except RolecallError as error:
             self.fault(str(error) if str(error).startswith(place) else f"{place}: {error}")
 
-    def until_broken(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def until_broken[Row](self, rows: Iterable[Row]) -> Iterator[Row]:
         """Yield a file's rows, up to an error that leaves the rest of it unreadable."""
         try:
             yield from rows

@@ -134,7 +134,7 @@ def _read_settings(pairs: list[str]) -> dict[str, Any]:
     return settings
 
 
-def _drafts(run: "DraftingRun", found: Survey, rejects: Rejects, tally: Counter[str]) -> Generator[Record, None, None]:
+def _drafts(run: DraftingRun, found: Survey, rejects: Rejects, tally: Counter[str]) -> Generator[Record]:
     def fail(reject: Reject) -> None:
         rejects.add(reject)
         tally["failed"] += 1
@@ -167,7 +167,7 @@ def _report_given(tally: Counter[str]) -> None:
         logger.warning(message, count_of(tally["attributes"], "attribute"))
 
 
-def _report_tokens(run: "DraftingRun", finished: Survey | None) -> None:
+def _report_tokens(run: DraftingRun, finished: Survey | None) -> None:
     used = run.endpoint.used
     sent, written = used["prompt_tokens"], used["completion_tokens"]
     if run.reused:

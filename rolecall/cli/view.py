@@ -63,7 +63,9 @@ def view(
             expected = read_split(gold, format, encoding)
             found = in_order_of(expected, found)
         found = keep_likely(found, min_score)
-        places = list(selection.pick_from(found if expected is None else list(map(_both, expected, found))))
+        places = list(
+            selection.pick_from(found if expected is None else list(map(_both, expected, found, strict=True)))
+        )
         total = len(places)
         shown = {places[number]: found[places[number]] for number in draw(total, sample or total)}
     if len(shown) < total:

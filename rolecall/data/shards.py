@@ -44,7 +44,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         version = int(manifest["format_version"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise RolecallError(
             f"{folder / MANIFEST} is not as `rolecall extract` wrote it. Restore it, or extract into another folder."
         ) from None

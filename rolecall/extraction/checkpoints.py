@@ -121,7 +121,7 @@ def _check_device(device: object) -> None:
     if isinstance(device, str):
         try:
             torch.empty(0, device=device)
-        except (RuntimeError, AssertionError, ImportError):  # by the kind of device that this build of PyTorch lacks
+        except RuntimeError, AssertionError, ImportError:  # by the kind of device that this build of PyTorch lacks
             raise RolecallError(
                 f'There is no device "{device}" here. Leave it out, or give one such as cpu, cuda:0 or mps.'
             ) from None

@@ -27,8 +27,9 @@ class Tally(NamedTuple):
     invalid: int = 0
     words: WordCounts = WordCounts()
 
-    def plus(self, more: "Tally") -> "Tally":
-        return Tally(*map(add, self[:3], more[:3]), WordCounts(*map(add, self.words, more.words)))  # type: ignore[call-arg]
+    def plus(self, more: Tally) -> Tally:
+        counts, words = map(add, self[:3], more[:3], strict=True), map(add, self.words, more.words, strict=True)
+        return Tally._make([*counts, WordCounts(*words)])
 
 
 @dataclass

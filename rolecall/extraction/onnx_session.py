@@ -23,7 +23,7 @@ Weights = dict[str, NDArray[Any]]
 
 # Processors without VNNI add two products in 16 bits, which weights of more than 7 bits would overflow.
 _WEIGHT_RANGE = 127 if any("vnni" in name and has for name, has in torch.cpu.get_capabilities().items()) else 63
-_INT8_CONSTANTS = {
+_INT8_CONSTANTS: Weights = {
     "int8.axis": np.array([-1]),
     "int8.step": np.array(1 / 127, np.float32),
     "int8.zero": np.array(128, np.uint8),

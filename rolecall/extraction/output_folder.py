@@ -72,5 +72,5 @@ def _rows_in(shard: Path) -> int | None:
 
     try:
         return pq.read_metadata(shard).num_rows
-    except (FileNotFoundError, pa.ArrowInvalid):
+    except FileNotFoundError, pa.ArrowInvalid:
         return None

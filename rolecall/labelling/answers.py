@@ -22,7 +22,7 @@ def read_answer(answer: str, given: Sequence[Event]) -> list[Event] | None:
         if given:
             return [{**event, "arguments": _arguments(value[str(number)])} for number, event in enumerate(given, 1)]
         return [_event(each) for each in _list(value["events"])]
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         return None
 
 

@@ -40,7 +40,7 @@ class DraftingRun:
     parallel: int
     reused: list[str] = field(default_factory=list, init=False)  # the requests that were not sent again
 
-    def drafts(self, records: Iterable[Record], fail: Callable[[Reject], None]) -> Generator[Record, None, None]:
+    def drafts(self, records: Iterable[Record], fail: Callable[[Reject], None]) -> Generator[Record]:
         """Yield the documents of which every piece was answered, and pass the others to `fail`."""
         failures: list[Reject] = []
         was_answered = False

@@ -105,7 +105,7 @@ class Endpoint:
             raise RolecallError(self._why_stopped)
         try:
             return self._client.chat_completion(messages, extra_body={_Outgoing.VERBATIM: fields})
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             raise NoAnswerError("the response is not a chat completion") from None
 
     def _received(self, response: httpx2.Response) -> None:
@@ -160,7 +160,7 @@ class _Outgoing(httpx2.Auth):
     def __init__(self, url: httpx2.URL, key: str) -> None:
         self._url, self._headers = url, {"Authorization": f"Bearer {key}"} if key else {}
 
-    def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response, None]:
+    def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response]:
         if request.method != "POST" or request.url != self._url:
             raise httpx2.RequestError("Only the endpoint is contacted.")
         body = json.loads(request.content)

@@ -2,14 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rolecall_core.record import Span
 
 from .matching import Comparison, Mention
 from .pairing import best_pairs
-
-Thing = TypeVar("Thing")
 
 
 class Pair(NamedTuple):
@@ -35,7 +33,7 @@ def align(document: Comparison) -> list[Pair]:
     return pairs + [Pair(None, event, "spurious event") for event in predicted]
 
 
-def take_pairs(
+def take_pairs[Thing](
     gold: list[Thing],
     predicted: list[Thing],
     key: Callable[[Thing], Hashable],

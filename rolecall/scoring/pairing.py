@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
 
 from dataset_scripts.io.label_spellings import Spellings
 from rolecall_core.errors import RolecallError
@@ -13,8 +12,6 @@ logger = logging.getLogger("rolecall")
 
 # If both sides have more things than this, comparing each with each would take quadratic time.
 _LARGEST_EXACT = 100
-
-Thing = TypeVar("Thing")
 
 
 def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> list[tuple[Record, Record]]:
@@ -38,7 +35,7 @@ def pair_documents(gold: Sequence[Record], predictions: Sequence[Record]) -> lis
     ]
 
 
-def best_pairs(
+def best_pairs[Thing](
     ones: Sequence[Thing],
     others: Sequence[Thing],
     gain: Callable[[Thing, Thing], int],
@@ -54,7 +51,7 @@ def best_pairs(
     return [(ones[row], others[column]) for row, column in _best_entries(gains) if gains[row][column]]
 
 
-def _by_rarest_clue(
+def _by_rarest_clue[Thing](
     ones: Sequence[Thing],
     others: Sequence[Thing],
     gain: Callable[[Thing, Thing], int],

@@ -58,7 +58,7 @@ def parse_settings(assignments: Sequence[str], config_class: type, fixed: Collec
             )
         try:
             settings[name] = string_to_bool(value) if kinds[name] is bool else kinds[name](value)
-        except (ValueError, argparse.ArgumentTypeError):
+        except ValueError, argparse.ArgumentTypeError:
             expected = {bool: "true or false", int: "a whole number", float: "a number"}[kinds[name]]
             raise RolecallError(f"--set {assignment}: write {name}=VALUE, where the value is {expected}.") from None
     return settings

@@ -34,7 +34,7 @@ class Labelled(NamedTuple):
     records: Sequence[Record]
     places: Sequence[str]  # where each was read
 
-    def select(self, indices: Sequence[int]) -> "Labelled":
+    def select(self, indices: Sequence[int]) -> Labelled:
         return Labelled([self.records[index] for index in indices], [self.places[index] for index in indices])
 
 

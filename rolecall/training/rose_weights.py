@@ -97,5 +97,5 @@ def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Tensor, T
     return source, target
 
 
-def _log_odds(count: int, total: int) -> float:
+def _log_odds(count: Any, total: int) -> float:
     return math.log((count + 0.5) / (total - count + 0.5))

@@ -57,7 +57,7 @@ def _schema(given: GivenSchema | None, training: Labelled) -> tuple[Schema, dict
         return choose_schema(None if given is None else Path(given), training, _NO_DATA)
     try:
         text = json.dumps(dict(given) if isinstance(given, Mapping) else _as_mapping(given), ensure_ascii=False)
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise RolecallError(
             'Give as the schema a file, a dict such as {"Hire": ["Employer", "Person"]}, or a model\'s config.schema.'
         ) from None
