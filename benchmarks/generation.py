@@ -25,7 +25,7 @@ from rolecall_core.sentences import sentences_of
 
 WITH_EVENTS, WITHOUT_EVENTS = 200, 800
 MAX_TOKENS = 128
-BATCH_SIZES = (8, 16, 32, 64)
+BATCH_SIZES = (32, 64, 128)
 COMPUTE_TYPES = {"fp32": "float32", "int8": "int8"}
 TARGETS = {"stock generate, fp32": 5, "CTranslate2, fp32": 2}
 

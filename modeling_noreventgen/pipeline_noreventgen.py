@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rolecall_core.errors import RolecallError
-from rolecall_core.jobs import Job
+from rolecall_core.jobs import Job, together
 from rolecall_core.pipeline_base import EventPipeline
 from rolecall_core.record import Record, likely_events
 from rolecall_core.runner import Budget, Runner
@@ -99,7 +99,11 @@ class NorEventGenPipeline(EventPipeline):
         tokens, padding = runner.budget
         yield from runner.in_batches(drafts, begin, Budget(max(tokens, LEAST_FIRST_TOKENS), padding), 2 * runner.lanes)
         budget = Budget(max(4 * tokens, LEAST_LATER_TOKENS // runner.lanes), LATER_PADDING)
-        yield from runner.in_batches(list(encoded), finish, budget, runner.lanes)
+        # Rows are dealt out in turn, so that each core has about as much to do.
+        rest = sorted(encoded, key=len)
+        shares = (rest[core :: runner.cores] for core in range(runner.cores))
+        at_once = runner.lanes // runner.cores
+        yield from together((runner.in_batches(share, finish, budget, at_once) for share in shares), runner.cores)
 
     def _decode(self, runner: Runner, drafts: list[Draft], states: list[Tensor], *, kept: int, until: int) -> Job[None]:
         for draft in drafts:  # a batch that ran out of memory comes back part-written
