@@ -12,6 +12,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from timing import python
 
@@ -37,7 +38,7 @@ NAMES = {
 }
 
 
-def write(path: Path, records: list[object]) -> Path:
+def write(path: Path, records: list[Any]) -> Path:
     path.write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
     return path
 
@@ -61,10 +62,13 @@ def inputs(records: str, data: str, folder: Path) -> list[tuple[Path, Path, Path
 
 def main(checkpoint: str, records: str, backbone: str, data: str, *chosen: str) -> None:
     with tempfile.TemporaryDirectory() as scratch, serving() as server:
-        schema, times = Path(scratch, "schema.yaml"), dict[str, list[float]]()
+        schema = Path(scratch, "schema.yaml")
         schema.write_text("Hire: [Employer, Person]", encoding="utf-8")
         for size, (gold, predicted, texts) in enumerate(inputs(records, data, Path(scratch))):
             out, page = Path(scratch, f"{size}.jsonl"), Path(scratch, "page.html")
+            # `suggest` would leave out the texts that the model knows to be labelled.
+            unlabelled = [{"text": json.loads(line)["text"] + " End."} for line in texts.read_bytes().splitlines()]
+            plain = write(Path(scratch, "unlabelled.jsonl"), unlabelled)
             asking = "--schema", schema, "--endpoint", server.url, "--llm", "mock"
             one_step = "--backbone", backbone, "--max-steps", 1, "--output-dir", Path(scratch, f"model{size}")
             commands = {
@@ -75,10 +79,10 @@ def main(checkpoint: str, records: str, backbone: str, data: str, *chosen: str) 
                 "view": (predicted, "--gold", gold, "-o", page),
                 "analyze": (gold, predicted, "-o", page),
                 "report": (predicted, "-o", page),
-                "label": (texts, *asking, "-o", out.with_stem(f"drafts{size}")),
+                "label": (plain, *asking, "-o", out.with_stem(f"drafts{size}")),
                 "extract": (checkpoint, texts, "-o", out),
                 "evaluate": (checkpoint, "--dataset", texts),
-                "suggest": (checkpoint, texts, "-o", out.with_stem(f"suggested{size}")),
+                "suggest": (checkpoint, plain, "-o", out.with_stem(f"suggested{size}")),
                 "explain": (checkpoint, texts, "-o", page),
                 "train": ("--dataset", texts, *one_step),
             }
@@ -86,9 +90,8 @@ def main(checkpoint: str, records: str, backbone: str, data: str, *chosen: str) 
             for name, code in NAMES.items():
                 runs[f"rolecall.{name}"] = "-c", PROGRAM + code, checkpoint, backbone, gold, predicted, texts
             for name in chosen or runs:
-                times.setdefault(name, []).append(python(*runs[name]).seconds)
-    for name, (one, large) in times.items():
-        print(f"{name}: {one:.1f} on one sentence, {large:.1f} on the large input")
+                which = "the large input" if size else "one sentence"
+                print(f"{name}, on {which}: {python(*runs[name]).seconds:.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -92,8 +92,13 @@ def bare_engines(pipeline: Any, texts: list[str], folder: str) -> Iterator[tuple
         if precision == "int8":
             samples = nncf.Dataset(batches[:: len(batches) // 4])
             model = nncf.quantize(model, samples, model_type=nncf.ModelType.TRANSFORMER)
-        compiled = openvino.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": CORES})
-        yield f"OpenVINO, {precision}", partial(on_openvino, openvino.AsyncInferQueue(compiled, CORES))
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": CORES}
+        try:
+            queue = openvino.AsyncInferQueue(openvino.compile_model(model, "CPU", settings), CORES)
+        except RuntimeError as error:
+            print(f"OpenVINO cannot compile the backbone in {precision}: {error}")
+        else:
+            yield f"OpenVINO, {precision}", partial(on_openvino, queue)
 
 
 def other_version(checkout: str, checkpoint: str) -> Callable[[list[str]], Any]:
