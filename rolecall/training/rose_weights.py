@@ -59,7 +59,7 @@ def start_from_backbone(
         )
         head.is_trigger.bias.fill_(_log_odds(len(counts), spans))
         having_nth = (counts[..., None] > np.arange(config.max_events_per_trigger)).sum(0)
-        head.types.bias.copy_(torch.tensor([_log_odds(count, len(counts)) for count in having_nth.flat]))
+        head.types.bias.copy_(torch.tensor([_log_odds(count, len(counts)) for count in having_nth.ravel().tolist()]))
 
 
 @torch.no_grad()
@@ -97,5 +97,5 @@ def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Tensor, T
     return source, target
 
 
-def _log_odds(count: Any, total: int) -> float:
+def _log_odds(count: int, total: int) -> float:
     return math.log((count + 0.5) / (total - count + 0.5))

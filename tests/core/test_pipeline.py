@@ -124,7 +124,7 @@ def test_batches_fill_across_documents_and_shrink_when_memory_runs_out(rose):
         found = rose(["Acme hired Bo."] * 20 + ["Hi."] * 10)
     # The trigger pass, by length, and then the argument pass for the texts that have a trigger.
     assert sum(size for size in sizes if size <= 10) == 30 + 20
-    assert [size for size in sizes if size > 10] == [28, 14, 20]  # Each pass remembers what fits.
+    assert sizes == [28, 14, 7, 7, 7, 7, 2, 20, 10, 10]  # Each pass remembers what fits.
     assert [len(item["events"]) for item in found] == [1] * 20 + [0] * 10
 
 

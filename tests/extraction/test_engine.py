@@ -93,9 +93,10 @@ def test_stock_generate_says_that_it_has_no_int8(noreventgen_checkpoint, caplog)
 def test_a_checkpoints_own_code_has_int8(rose_checkpoint, rose, engine_calls):
     extract = rolecall.load(rose_checkpoint, trust_remote_code=True, precision="int8")
     expected = rose(TEXTS[0], precision="int8")
+    extract(TEXTS[0])  # The first call also checks the export.
     engine_calls.clear()
     assert extract(TEXTS[0]) == expected
-    assert engine_calls
+    assert len(engine_calls) == 2
 
 
 def test_it_starts_only_once_there_is_enough_text(rose_checkpoint, engine_calls, monkeypatch):
